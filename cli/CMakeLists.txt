@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(husk_cli ${sources})
+set_target_properties(husk_cli PROPERTIES OUTPUT_NAME husk RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_include_directories(husk_cli PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(husk_cli PRIVATE husk::husk CLI11::CLI11 fmt::fmt)

@@ -1,0 +1,21 @@
+include(FetchContent)
+
+# Takes the system's package where there is one, and a pinned release otherwise.
+macro(husk_require package minimum repository tag)
+  find_package(${package} ${minimum} QUIET)
+  if(NOT ${package}_FOUND)
+    FetchContent_Declare(${package} GIT_REPOSITORY https://github.com/${repository}.git GIT_TAG ${tag} GIT_SHALLOW ON)
+    FetchContent_MakeAvailable(${package})
+  endif()
+endmacro()
+
+find_package(Threads REQUIRED)
+find_package(LibArchive REQUIRED)
+husk_require(fmt 8.1 fmtlib/fmt 10.2.1)
+husk_require(nlohmann_json 3.10 nlohmann/json v3.11.3)
+if(HUSK_BUILD_CLI)
+  husk_require(CLI11 2.1 CLIUtils/CLI11 v2.4.2)
+endif()
+if(HUSK_BUILD_TESTS)
+  find_package(Catch2 REQUIRED)
+endif()

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+
+namespace husk {
+
+/// The container engine. husk runs its command-line client, found on PATH, so DOCKER_HOST and contexts apply.
+enum class Engine { docker, podman };
+
+/// The client's name.
+constexpr std::string_view to_string(Engine engine) { return engine == Engine::docker ? "docker" : "podman"; }
+
+/// The image that scripts run in unless they name another.
+inline constexpr std::string_view default_image = "husk-python";
+
+}  // namespace husk

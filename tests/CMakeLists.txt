@@ -1,0 +1,23 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+add_executable(husk_tests ${sources})
+add_dependencies(husk_tests husk_cli)
+target_include_directories(husk_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(husk_tests PRIVATE husk::husk fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+target_compile_definitions(husk_tests PRIVATE HUSK_CLI="$<TARGET_FILE:husk_cli>" HUSK_ROOT="${PROJECT_SOURCE_DIR}")
+# The tests spend their time in containers, so optimising them would only slow the build.
+target_compile_options(husk_tests PRIVATE -O0)
+target_precompile_headers(husk_tests PRIVATE support/catch.hpp <filesystem> <thread> <fmt/format.h>)
+
+if(Catch2_VERSION VERSION_LESS 3)
+  add_library(husk_test_main OBJECT catch2_main.cpp)
+  target_compile_features(husk_test_main PRIVATE cxx_std_20)
+  target_compile_options(husk_test_main PRIVATE -O0)
+  target_link_libraries(husk_test_main PUBLIC Catch2::Catch2)
+  target_link_libraries(husk_tests PRIVATE husk_test_main)
+else()
+  target_link_libraries(husk_tests PRIVATE Catch2::Catch2WithMain)
+endif()
+
+include(Catch)
+catch_discover_tests(husk_tests TEST_SPEC "~[engine]" PROPERTIES LABELS unit TIMEOUT 120)
+catch_discover_tests(husk_tests TEST_SPEC "[engine]" PROPERTIES LABELS engine TIMEOUT 300)
