@@ -7,6 +7,8 @@
 
 namespace husk::cli {
 
-void say(std::string_view message) { process::write_all(STDERR_FILENO, "husk: " + text::printable(message) + "\n"); }
+void say(std::string_view message) {
+  process::write_all(STDERR_FILENO, "husk: " + text::printable(message) + "\n");
+}
 
 }  // namespace husk::cli

@@ -25,7 +25,7 @@ void on_interrupt(int signal) {
 
 CancelToken cancel_on_interrupt() {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    struct sigaction action {};
+    struct sigaction action{};
     sigaction(signal, nullptr, &action);
     if (signal == SIGHUP && action.sa_handler == SIG_IGN) continue;  // Under nohup.
     action = {};
@@ -35,6 +35,8 @@ CancelToken cancel_on_interrupt() {
   return token;
 }
 
-int interrupted_exit_code() { return exit_code; }
+int interrupted_exit_code() {
+  return exit_code;
+}
 
 }  // namespace husk::cli

@@ -21,7 +21,8 @@ struct Unit {
 };
 
 /// A decimal number times its unit. strtod would follow the locale, and take "nan" and hexadecimal.
-std::optional<double> quantity(std::string_view text, std::string_view assumed, std::initializer_list<Unit> units) {
+std::optional<double> quantity(std::string_view text, std::string_view assumed,
+                               std::initializer_list<Unit> units) {
   const std::size_t end = std::min(text.find_first_not_of("0123456789."), text.size());
   std::string digits(text.substr(0, end));
   double divisor = 1;
@@ -43,7 +44,8 @@ std::optional<double> quantity(std::string_view text, std::string_view assumed, 
 
 Size parse_size(std::string_view text) {
   const auto bytes = quantity(
-      text, "", {{"b", 1}, {"k kb kib", 0x1p10}, {"m mb mib", 0x1p20}, {"g gb gib", 0x1p30}, {"t tb tib", 0x1p40}});
+      text, "",
+      {{"b", 1}, {"k kb kib", 0x1p10}, {"m mb mib", 0x1p20}, {"g gb gib", 0x1p30}, {"t tb tib", 0x1p40}});
   if (!bytes || *bytes > 0x1p60) {
     throw Error(ErrorKind::invalid_input,
                 text::quote(text) + " isn't a size: write a number with a unit, such as 512m or 1g");

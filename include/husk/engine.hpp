@@ -8,7 +8,9 @@ namespace husk {
 enum class Engine { docker, podman };
 
 /// The client's name.
-constexpr std::string_view to_string(Engine engine) { return engine == Engine::docker ? "docker" : "podman"; }
+constexpr std::string_view to_string(Engine engine) {
+  return engine == Engine::docker ? "docker" : "podman";
+}
 
 /// The image that scripts run in unless they name another.
 inline constexpr std::string_view default_image = "husk-python";

@@ -20,9 +20,15 @@ struct Size {
   std::uint64_t bytes = 0;
 };
 
-constexpr Size KiB(std::uint64_t count) { return Size(count << 10U); }
-constexpr Size MiB(std::uint64_t count) { return Size(count << 20U); }
-constexpr Size GiB(std::uint64_t count) { return Size(count << 30U); }
+constexpr Size KiB(std::uint64_t count) {
+  return Size(count << 10U);
+}
+constexpr Size MiB(std::uint64_t count) {
+  return Size(count << 20U);
+}
+constexpr Size GiB(std::uint64_t count) {
+  return Size(count << 30U);
+}
 
 /// Reads "512m", "1.5G" or "1GiB". Suffixes are binary, and a size without one is refused with an Error.
 Size parse_size(std::string_view text);

@@ -18,7 +18,8 @@ using namespace std::chrono_literals;
 constexpr std::string_view label_name = "husk.created";
 
 std::int64_t unix_time() {
-  return std::chrono::duration_cast<std::chrono::seconds>(std::chrono::system_clock::now().time_since_epoch()).count();
+  return std::chrono::duration_cast<std::chrono::seconds>(std::chrono::system_clock::now().time_since_epoch())
+      .count();
 }
 
 }  // namespace
@@ -29,11 +30,13 @@ std::unique_ptr<process::Child> start_client(Engine engine, std::vector<std::str
     return std::make_unique<process::Child>(process::Command{.argv = std::move(args)});
   } catch (const std::system_error& error) {
     if (error.code() != std::errc::no_such_file_or_directory) {
-      throw Error(ErrorKind::engine_unavailable, fmt::format("can't start {}: {}", to_string(engine), error.what()));
+      throw Error(ErrorKind::engine_unavailable,
+                  fmt::format("can't start {}: {}", to_string(engine), error.what()));
     }
-    throw Error(ErrorKind::engine_unavailable,
-                fmt::format("there is no `{}` on PATH: install it, or choose the other engine with --engine {}",
-                            to_string(engine), engine == Engine::docker ? "podman" : "docker"));
+    throw Error(
+        ErrorKind::engine_unavailable,
+        fmt::format("there is no `{}` on PATH: install it, or choose the other engine with --engine {}",
+                    to_string(engine), engine == Engine::docker ? "podman" : "docker"));
   }
 }
 
@@ -44,28 +47,38 @@ process::Finished ask(Engine engine, std::vector<std::string> args, const proces
 std::optional<Error> unreachable(Engine engine, std::string_view complaint) {
   const std::string said = text::lower(complaint);
   const auto error = [&](std::string_view cause, std::string_view remedy) {
-    return Error(ErrorKind::engine_unavailable,
-                 fmt::format("{}: {} ({} said: {})", cause, remedy, to_string(engine), text::excerpt(complaint)));
+    return Error(ErrorKind::engine_unavailable, fmt::format("{}: {} ({} said: {})", cause, remedy,
+                                                            to_string(engine), text::excerpt(complaint)));
   };
-  if (text::contains(said, "permission denied while trying to connect") || text::contains(said, "connect: permission denied")) {
-    return error("no permission to use the engine's socket", "join the `docker` group and log in again, or use a rootless engine");
+  if (text::contains(said, "permission denied while trying to connect") ||
+      text::contains(said, "connect: permission denied")) {
+    return error("no permission to use the engine's socket",
+                 "join the `docker` group and log in again, or use a rootless engine");
   }
-  for (const std::string_view sign : {"cannot connect to", "error during connect", "failed to connect to the docker", "unable to connect to podman",
-                                      "unable to resolve docker endpoint", "failed to initialize"}) {
+  for (const std::string_view sign :
+       {"cannot connect to", "error during connect", "failed to connect to the docker",
+        "unable to connect to podman", "unable to resolve docker endpoint", "failed to initialize"}) {
     if (text::contains(said, sign)) {
-      return error("the engine isn't answering", engine == Engine::docker
-                       ? "start it (`sudo systemctl start docker`), or check DOCKER_HOST and `docker context ls`"
-                       : "see what `podman info` says");
+      return error(
+          "the engine isn't answering",
+          engine == Engine::docker
+              ? "start it (`sudo systemctl start docker`), or check DOCKER_HOST and `docker context ls`"
+              : "see what `podman info` says");
     }
   }
   return std::nullopt;
 }
 
 void check_image_name(std::string_view name) {
-  const auto alphanumeric = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9'); };
+  const auto alphanumeric = [](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
+  };
   const auto allowed = [&](char c) { return alphanumeric(c) || text::contains("._-/:@", {&c, 1}); };
-  if (name.empty() || name.size() > 512 || !alphanumeric(name.front()) || !std::ranges::all_of(name, allowed)) {
-    throw Error(ErrorKind::invalid_input, text::quote(name) + " isn't an image name: write one such as husk-python or python:3.13-slim");
+  if (name.empty() || name.size() > 512 || !alphanumeric(name.front()) ||
+      !std::ranges::all_of(name, allowed)) {
+    throw Error(
+        ErrorKind::invalid_input,
+        text::quote(name) + " isn't an image name: write one such as husk-python or python:3.13-slim");
   }
 }
 
@@ -74,7 +87,9 @@ std::string new_container_name() {
   return fmt::format("husk-{:08x}{:08x}", random(), random());
 }
 
-std::string owner_label() { return fmt::format("{}={}", label_name, unix_time()); }
+std::string owner_label() {
+  return fmt::format("{}={}", label_name, unix_time());
+}
 
 void remove_container(Engine engine, const std::string& name) {
   const process::Deadline deadline = process::after(10s);
@@ -92,15 +107,20 @@ void remove_container(Engine engine, const std::string& name) {
     std::this_thread::sleep_for(50ms);
   }
   throw Error(ErrorKind::cleanup_failed,
-              fmt::format("{0} didn't remove the container {1} ({2}): once it answers, run `{0} rm -fv {1}`", to_string(engine), name,
+              fmt::format("{0} didn't remove the container {1} ({2}): once it answers, run `{0} rm -fv {1}`",
+                          to_string(engine), name,
                           complaint.empty() ? "no answer in 10 s" : text::excerpt(complaint)));
 }
 
 void sweep_leftovers(Engine engine) {
-  const std::string label = engine == Engine::docker ? fmt::format("{{{{.Label \"{}\"}}}}", label_name)
-                                                     : fmt::format("{{{{index .Labels \"{}\"}}}}", label_name);
-  const auto listing = ask(engine, {"ps", "--all", fmt::format("--filter=label={}", label_name), "--filter=status=created",
-                                    "--filter=status=exited", "--format={{.Names}} " + label}, {.timeout = 5s});
+  const std::string label = engine == Engine::docker
+                                ? fmt::format("{{{{.Label \"{}\"}}}}", label_name)
+                                : fmt::format("{{{{index .Labels \"{}\"}}}}", label_name);
+  const auto listing =
+      ask(engine,
+          {"ps", "--all", fmt::format("--filter=label={}", label_name), "--filter=status=created",
+           "--filter=status=exited", "--format={{.Names}} " + label},
+          {.timeout = 5s});
   // Without --force, so that one which has started since the listing is left alone.
   std::vector<std::string> remove{"rm", "--volumes"};
   for (const std::string_view line : text::split(listing.out, "\n")) {

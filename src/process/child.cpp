@@ -81,15 +81,16 @@ Child::Child(const Command& command) {
   std::vector<Descriptor> theirs;
   for (Descriptor* ours : {&in, &out, &err}) {
     Connection connection = connect_pair();
-    check(posix_spawn_file_actions_adddup2(&settings.actions, connection.theirs.get(), static_cast<int>(theirs.size())));
+    check(posix_spawn_file_actions_adddup2(&settings.actions, connection.theirs.get(),
+                                           static_cast<int>(theirs.size())));
     *ours = std::move(connection.ours);
     theirs.push_back(std::move(connection.theirs));
   }
   settings.inherit_nothing_else();
   std::vector<std::string> argv = command.argv;
   std::vector<std::string> env = environment_with(command.env);
-  check(posix_spawnp(&pid_, argv.at(0).c_str(), &settings.actions, &settings.attributes, pointers_to(argv).data(),
-                     pointers_to(env).data()));
+  check(posix_spawnp(&pid_, argv.at(0).c_str(), &settings.actions, &settings.attributes,
+                     pointers_to(argv).data(), pointers_to(env).data()));
 }
 
 void Child::close_input() {
@@ -99,7 +100,8 @@ void Child::close_input() {
 
 bool Child::wait(Deadline deadline) {
   // No portable descriptor signals an exit. Callers wait for the end of the output first, so this is brief.
-  for (auto pause = std::chrono::microseconds(50); !reap(WNOHANG); pause = std::min(pause * 2, decltype(pause)(10'000))) {
+  for (auto pause = std::chrono::microseconds(50); !reap(WNOHANG);
+       pause = std::min(pause * 2, decltype(pause)(10'000))) {
     if (passed(deadline)) return false;
     std::this_thread::sleep_for(pause);
   }

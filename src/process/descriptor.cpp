@@ -20,8 +20,8 @@ constexpr int stream_type = SOCK_STREAM;
 #endif
 
 [[noreturn]] void fail_to_open() {
-  throw Error(ErrorKind::sandbox_failed,
-              "can't open a descriptor: " + last_error() + "; close some, or raise the limit with `ulimit -n`");
+  throw Error(ErrorKind::sandbox_failed, "can't open a descriptor: " + last_error() +
+                                             "; close some, or raise the limit with `ulimit -n`");
 }
 
 Descriptor above_stdio(const Descriptor& low) {
@@ -30,7 +30,9 @@ Descriptor above_stdio(const Descriptor& low) {
   return high;
 }
 
-bool would_block() { return errno == EAGAIN || errno == EINTR; }
+bool would_block() {
+  return errno == EAGAIN || errno == EINTR;
+}
 
 }  // namespace
 
@@ -95,6 +97,8 @@ void wait_for(std::span<pollfd> watched, Deadline deadline) {
   }
 }
 
-std::string last_error() { return std::generic_category().message(errno); }
+std::string last_error() {
+  return std::generic_category().message(errno);
+}
 
 }  // namespace husk::process

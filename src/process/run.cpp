@@ -28,7 +28,8 @@ class Feeder {
   std::string_view rest_;
 };
 
-void drain(Descriptor& stream, const std::function<void(std::string_view)>& callback, std::string& kept, std::size_t keep) {
+void drain(Descriptor& stream, const std::function<void(std::string_view)>& callback, std::string& kept,
+           std::size_t keep) {
   std::string piece;
   if (!read_some(stream.get(), piece)) stream.close();
   if (callback && !piece.empty()) callback(piece);
@@ -46,7 +47,8 @@ Finished finish(Child& child, const RunOptions& options) {
                        pollfd{child.err.get(), POLLIN, 0}};
     wait_for(watched, next_check(deadline));
     if (watched[0].revents != 0) feeder.feed(child);
-    if (watched[1].revents != 0) drain(child.out, options.on_out, finished.out, options.on_out ? 0 : options.keep);
+    if (watched[1].revents != 0)
+      drain(child.out, options.on_out, finished.out, options.on_out ? 0 : options.keep);
     if (watched[2].revents != 0) drain(child.err, options.on_err, finished.err, options.keep);
   }
   child.close_input();

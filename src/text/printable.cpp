@@ -70,7 +70,8 @@ std::string quote(std::string_view bytes) {
 std::string excerpt(std::string_view bytes) {
   constexpr std::size_t most = 1000;
   std::string joined = bytes.size() > most ? "..." : "";
-  for (const std::string_view line : split(bytes.substr(bytes.size() - std::min(most, bytes.size())), "\r\n")) {
+  for (const std::string_view line :
+       split(bytes.substr(bytes.size() - std::min(most, bytes.size())), "\r\n")) {
     if (!joined.empty()) joined += ' ';
     joined += printable(trim(line));
   }
