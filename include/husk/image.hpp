@@ -1,0 +1,80 @@
+// The images that scripts run in. Building one is the only part of husk that can use a network.
+#pragma once
+
+#include <husk/cancel.hpp>
+#include <husk/engine.hpp>
+#include <husk/units.hpp>
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace husk {
+
+/// The registry image that a build starts from unless it names another source.
+inline constexpr std::string_view default_base = "python:3.13-slim";
+
+struct ImageOptions {
+  std::string name{default_image};
+  Engine engine = Engine::docker;
+  /// The OCI runtime of the containers that do the building. Empty for the engine's default.
+  std::string runtime{};
+
+  /// The image to start from, which is pulled if the engine lacks it. Empty for default_base.
+  std::string base{};
+  /// Start from a copy of this machine's Python instead, with no registry. Linux only.
+  bool from_host = false;
+  /// The interpreter that from_host copies. Empty for the `python3` on PATH.
+  std::filesystem::path python{};
+
+  /// Build even if the image was made from the same inputs.
+  bool rebuild = false;
+
+  /// Gets one printable line for each step, on the calling thread.
+  std::function<void(std::string_view)> on_progress{};
+  /// A cancelled build cleans up, and throws sandbox_failed.
+  CancelToken cancel{};
+};
+
+struct Package {
+  std::string name{};
+  std::string version{};
+  bool operator==(const Package&) const = default;
+};
+
+/// An image that husk built.
+struct Image {
+  std::string name{};
+  std::string id{};
+  std::string source{};             ///< "host", or the name of the base.
+  std::string python_version{};     ///< Such as "3.13.1".
+  std::vector<Package> packages{};  ///< All that are installed, sorted by name.
+  Size size{};
+};
+
+struct BuiltImage {
+  Image image{};
+  bool unchanged = false;  ///< The image was there already, made from the same inputs.
+};
+
+/// Builds an image, and gives it its name only once it is whole: a failed build changes nothing, and of
+/// several builds of one name the last to end wins. Throws Error.
+BuiltImage build_image(const ImageOptions& options = {});
+
+/// Whether the engine has an image of this name, whoever built it. Never pulls.
+bool image_exists(std::string_view name, Engine engine = Engine::docker);
+
+/// Empty if there is no such image, or husk didn't build it.
+std::optional<Image> find_image(std::string_view name, Engine engine = Engine::docker);
+
+/// The images that husk built, sorted by name.
+std::vector<Image> list_images(Engine engine = Engine::docker);
+
+/// Throws image_unusable if there is no such image or it is in use, and invalid_input if husk didn't build
+/// it.
+void remove_image(std::string_view name, Engine engine = Engine::docker);
+
+}  // namespace husk

@@ -1,0 +1,162 @@
+// A build starts from a base image or from a copy of the host's Python, and has prepare.py finish it in a
+// container. The container's files are then imported as a new image. `commit` would be quicker, but it keeps
+// the base's VOLUMEs and the container's own variables and labels, and nothing can remove those.
+#include <husk/image.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/client.hpp"
+#include "guest/source.hpp"
+#include "image/workshop.hpp"
+#include "text/printable.hpp"
+#include "text/strings.hpp"
+
+namespace husk::image {
+namespace {
+
+constexpr const char* format_version = "1";
+
+/// What a build starts from.
+struct Origin {
+  std::string source{};  ///< See label::source.
+  std::string digest{};  ///< See label::origin.
+  Settings env{};
+  std::string image{};  ///< Empty while it is only an archive.
+};
+
+void check(const ImageOptions& options) {
+  engine::check_image_name(options.name);
+  const auto refuse = [](const std::string& message) { throw Error(ErrorKind::invalid_input, message); };
+  if (text::contains(options.name, "@")) refuse("a new image's name can't have a digest: " + options.name);
+  if (options.from_host && !options.base.empty())
+    refuse("an image has one source: give --from or --from-host");
+  if (!options.from_host && !options.python.empty())
+    refuse("--python names the Python to copy: add --from-host");
+  if (!options.base.empty()) engine::check_image_name(options.base);
+}
+
+Origin pack_host(const Workshop& workshop, const std::filesystem::path& archive) {
+  workshop.progress("copying this machine's Python");
+  const Answer answer = workshop.run_on_host(
+      {.modules = {"rootfs", "from_host"}, .args = {archive}, .failure = "can't copy this machine's Python"},
+      {"-S"});
+  return {
+      .source = "host", .digest = answer.one("digest"), .env = {{"PATH", "/usr/local/bin:/usr/bin:/bin"}}};
+}
+
+Stored pull(const Workshop& workshop, const std::string& base) {
+  const Engine engine = workshop.options().engine;
+  // Podman would ask which registry a short name means.
+  const bool official = engine == Engine::podman && !text::contains(base, "/");
+  workshop.progress(fmt::format("pulling {} over the network", base));
+  const auto pulled = workshop.ask({"pull", "--quiet", "--", official ? "docker.io/library/" + base : base});
+  // A registry that is down draws the same words from the client as an engine that is, so ask the engine.
+  auto stored = inspect(engine, base);
+  if (stored) return std::move(*stored);
+  throw Error(ErrorKind::image_unusable,
+              fmt::format("can't pull {} ({}): to build from this machine's Python, with no registry, run "
+                          "`husk image build --from-host`",
+                          base, pulled.killed ? "it took too long" : text::excerpt(pulled.err)));
+}
+
+Origin fetch_base(const Workshop& workshop, const std::optional<Stored>& previous) {
+  const ImageOptions& options = workshop.options();
+  const std::string name = options.base.empty() ? std::string(default_base) : options.base;
+  auto found = inspect(options.engine, name);
+  const Stored base = found ? std::move(*found) : pull(workshop, name);
+  Origin origin{.source = name, .digest = base.id, .image = base.id};
+  // An image that is built upon itself would otherwise never be up to date.
+  if (previous && previous->id == base.id && base.built_by_husk()) {
+    origin.source = base.label(label::source);
+    origin.digest = base.label(label::origin);
+  }
+  for (const char* const variable : {"PATH", "LD_LIBRARY_PATH"}) {
+    if (base.env.contains(variable)) origin.env[variable] = base.env.at(variable);
+  }
+  return origin;
+}
+
+/// FNV-1a. It only tells a change from none: whoever chooses the inputs chooses the image anyway.
+std::string digest_of(const std::vector<std::string>& parts) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const std::string& part : parts) {
+    for (const char c : fmt::format("{}:{}", part.size(), part)) {
+      hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+    }
+  }
+  return fmt::format("{:016x}", hash);
+}
+
+std::string inputs_digest(const Origin& origin, const Program& prepare) {
+  std::vector<std::string> parts{format_version, HUSK_VERSION, origin.source, origin.digest};
+  for (const std::string& module : prepare.modules)
+    parts.emplace_back(guest::source("image/" + module + ".py"));
+  return digest_of(parts);
+}
+
+/// The words come from the image, so only what a name or a version can be goes into a label.
+bool is_word(std::string_view word) {
+  return !word.empty() && word.size() <= 128 &&
+         text::lower(word).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._-+!") ==
+             std::string::npos;
+}
+
+Settings labels_for(const Origin& origin, const std::string& inputs, const Answer& prepared) {
+  const std::string python = prepared.one("python");
+  Settings labels{{label::format, format_version},
+                  {label::source, origin.source},
+                  {label::origin, origin.digest},
+                  {label::inputs, inputs},
+                  {label::python, is_word(python) ? python : "unknown"}};
+  Settings packages;
+  for (const std::string& line : prepared.all("package")) {
+    const auto words = text::split(line, " ");
+    if (words.size() != 2 || !std::ranges::all_of(words, is_word)) continue;
+    packages.emplace(text::lower(words[0]), fmt::format("{}=={}", words[0], words[1]));
+  }
+  for (const auto& [key, package] : packages) {
+    std::string& list = labels[label::packages];
+    list += (list.empty() ? "" : ",") + package;
+  }
+  return labels;
+}
+
+}  // namespace
+}  // namespace husk::image
+
+namespace husk {
+
+BuiltImage build_image(const ImageOptions& options) {
+  using namespace image;
+  check(options);
+  const auto previous = inspect(options.engine, options.name);
+  engine::sweep_leftovers(options.engine);
+
+  Workshop workshop(options);
+  const std::filesystem::path archive = workshop.folder() / "rootfs.tar";
+  Origin origin = options.from_host ? pack_host(workshop, archive) : fetch_base(workshop, previous);
+  Program prepare{.modules = {"prepare"}, .failure = "can't prepare the image"};
+  const std::string inputs = inputs_digest(origin, prepare);
+  if (previous && previous->label(label::inputs) == inputs && !options.rebuild) {
+    return {.image = previous->describe(options.name), .unchanged = true};
+  }
+  if (origin.image.empty()) origin.image = workshop.import(archive, origin.env, {});
+
+  prepare.args = {inputs};
+  const Answer prepared = workshop.modify(origin.image, prepare, archive);
+  const std::string id = workshop.import(archive, origin.env, labels_for(origin, inputs, prepared));
+  workshop.examine(id,
+                   {.modules = {"verify"}, .args = {inputs}, .failure = "scripts couldn't run in the image"});
+
+  // Read first: once it has the name, another build can replace and remove it.
+  const auto built = inspect(options.engine, id);
+  const auto replaced = inspect(options.engine, options.name);
+  require(options.engine, engine::ask(options.engine, {"tag", "--", id, options.name}),
+          "can't name the image");
+  if (replaced && replaced->built_by_husk()) workshop.discard_later(replaced->id);
+  return {.image = built.value().describe(options.name)};
+}
+
+}  // namespace husk

@@ -1,0 +1,79 @@
+// Where one build does its work.
+#pragma once
+
+#include <husk/image.hpp>
+
+#include "image/store.hpp"
+#include "process/run.hpp"
+
+namespace husk::image {
+
+/// A program in src/guest/image. launch.py there says how it is started and how it answers.
+struct Program {
+  std::vector<std::string> modules{};  ///< Each after those that it imports.
+  std::vector<std::string> args{};
+  std::function<std::string()> input{};  ///< See process::RunOptions.
+  std::string failure{};                 ///< How the error begins if it fails.
+};
+
+/// A program's "KEY VALUE" lines. Those with the keys `step` and `note` go to on_progress instead.
+class Answer {
+ public:
+  void add(std::string_view key, std::string_view value) { values_[std::string(key)].emplace_back(value); }
+  [[nodiscard]] std::vector<std::string> all(const std::string& key) const;
+  /// Throws image_unusable unless there is exactly one.
+  [[nodiscard]] std::string one(const std::string& key) const;
+
+ private:
+  std::map<std::string, std::vector<std::string>> values_;
+};
+
+/// Owns a build's temporary folder, containers and unnamed images, none of which another build shares.
+class Workshop {
+ public:
+  explicit Workshop(const ImageOptions& options);
+  Workshop(const Workshop&) = delete;
+  Workshop& operator=(const Workshop&) = delete;
+  ~Workshop();
+
+  [[nodiscard]] const ImageOptions& options() const { return options_; }
+  /// Only the caller's user can enter it.
+  [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+
+  void progress(std::string_view line) const;
+
+  /// Runs the engine's client, and throws if the build was cancelled.
+  process::Finished ask(std::vector<std::string> args, process::RunOptions run = {}) const;
+
+  /// Runs a program with ImageOptions::python, and `flags` for the interpreter.
+  Answer run_on_host(const Program& program, std::vector<std::string> flags) const;
+
+  /// Runs a program as the script's user, in a container that has no network and keeps no changes.
+  Answer examine(const std::string& image, const Program& program);
+
+  /// Runs a program as root in a container that has no network, and writes the files that result to
+  /// `archive`.
+  Answer modify(const std::string& image, const Program& program, const std::filesystem::path& archive);
+
+  /// Makes an image of one layer, with these settings and no others, and returns its id. It goes with the
+  /// workshop unless it has been given a name.
+  std::string import(const std::filesystem::path& archive, const Settings& env, const Settings& labels);
+
+  /// Has another image go with the workshop, unless it has a name by then.
+  void discard_later(const std::string& id) { images_.push_back(id); }
+
+ private:
+  Answer run_in_container(const std::string& image, const Program& program, std::vector<std::string> flags);
+  Answer converse(process::Child& child, const Program& program, process::Finished& finished) const;
+  void stop_if_cancelled() const;
+
+  const ImageOptions& options_;
+  std::filesystem::path folder_;
+  std::vector<std::string> containers_;
+  std::vector<std::string> images_;
+};
+
+/// A process::RunOptions::input that gives a file's content.
+std::function<std::string()> input_from(const std::filesystem::path& file);
+
+}  // namespace husk::image
