@@ -4,9 +4,13 @@
 
 #include <CLI/CLI.hpp>
 
+#include <string>
+#include <vector>
+
 namespace husk::cli {
 
-void add_run(CLI::App& program, int& exit_code);
+/// `script_args` are the words after "--", which the parser never sees.
+void add_run(CLI::App& program, int& exit_code, const std::vector<std::string>& script_args);
 void add_image(CLI::App& program, int& exit_code);
 
 }  // namespace husk::cli

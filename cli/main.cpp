@@ -1,18 +1,84 @@
-#include <husk/error.hpp>
+#include <fcntl.h>
+
+#include <husk/version.hpp>
+
+#include <algorithm>
+#include <csignal>
+#include <iostream>
 
 #include "commands.hpp"
 #include "console.hpp"
+#include "run/result_json.hpp"
 
-int main(int argc, char** argv) {
-  using namespace husk::cli;
+namespace husk::cli {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr const char* examples = R"(Examples:
+  husk image build --from-host      make the default image from this machine's Python
+  husk run script.py                run a script with the default limits
+  husk run --help                   see the limits, and more examples)";
+
+int dispatch(Words words) {
+  CLI::App program("Runs untrusted Python in a hardened container, and says what happened.", "husk");
+  program.set_version_flag("--version", "husk " + std::string(version()));
+  program.require_subcommand(1);
+
+  Words script_args;
+  if (const auto dashes = std::ranges::find(words, "--"); dashes != words.end() && words[0] == "run") {
+    script_args.assign(dashes + 1, words.end());
+    words.erase(dashes, words.end());
+  }
+  int exit_code = 0;
+  add_run(program, exit_code, script_args);
+  add_image(program, exit_code);
+  program.footer(examples);
+
   try {
-    CLI::App program("Runs untrusted Python in a hardened container, and says what happened.", "husk");
-    int exit_code = 0;
-    add_image(program, exit_code);
-    CLI11_PARSE(program, argc, argv);
-    return exit_code;
+    std::ranges::reverse(words);
+    program.parse(words);
+  } catch (const CLI::Success& request) {
+    program.exit(request);
+  } catch (const CLI::ParseError& error) {
+    const auto chosen = program.get_subcommands();
+    throw Error(ErrorKind::invalid_input, std::string(error.what()) + "; see `husk " +
+                                              (chosen.empty() ? "" : chosen[0]->get_name() + " ") +
+                                              "--help`");
+  }
+  flush_stdout();
+  return exit_code;
+}
+
+int report(const Error& error, const Words& words) {
+  const auto own_words_end = std::ranges::find(words, "--");
+  if (std::find(words.begin(), own_words_end, "--json") != own_words_end) {
+    std::cout << '{';
+    run::write_members(std::cout, error);
+    std::cout << "}\n";
+  }
+  say(error.what());
+  return exit_failed;
+}
+
+}  // namespace
+}  // namespace husk::cli
+
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only for want of memory
+  // A closed pipe becomes an exception, so that containers are removed on the way out.
+  std::signal(SIGPIPE, SIG_IGN);
+  // A closed stdin, stdout or stderr would be taken by the next file that is opened.
+  for (int fd = 0; fd < 3; ++fd) {
+    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDWR);
+  }
+  const husk::cli::Words words(argv + 1, argv + argc);
+  try {
+    return husk::cli::dispatch(words);
+  } catch (const husk::cli::ClosedPipe&) {
+    return 128 + SIGPIPE;
+  } catch (const husk::Error& error) {
+    return husk::cli::report(error, words);
   } catch (const std::exception& error) {
-    say(error.what());
-    return exit_failed;
+    return husk::cli::report({husk::ErrorKind::sandbox_failed, error.what()}, words);
   }
 }

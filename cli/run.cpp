@@ -1,0 +1,159 @@
+#include <unistd.h>
+
+#include <iostream>
+
+#include "commands.hpp"
+#include "console.hpp"
+#include "interrupt.hpp"
+#include "remarks.hpp"
+#include "run/sandbox.hpp"
+#include "sandbox_flags.hpp"
+#include "script_output.hpp"
+#include "text/printable.hpp"
+
+namespace husk::cli {
+namespace {
+
+constexpr const char* examples =
+    R"(Words after -- go to the script. Exit code: the script's own; 128+N for signal N;
+124 at the time limit; 137 at the memory or output limit; 130 on Ctrl-C; 125 where
+husk itself failed.
+
+Examples:
+  husk run script.py -- --verbose input.txt
+  husk run -c 'print(6 * 7)' --json
+  echo 3 | husk run square.py --timeout 2 --memory 1g
+  husk run chart.py --image data --file sales.csv --out results)";
+
+struct Arguments {
+  Options options;
+  std::string script;
+  std::optional<std::string> code;
+  std::vector<std::string> env;
+  std::vector<std::string> files;
+  bool json = false;
+};
+
+run::Script load_script(const Arguments& arguments) {
+  if (arguments.script.empty() != arguments.code.has_value()) {
+    throw Error(
+        ErrorKind::invalid_input,
+        "give one script, or - for code on stdin, or -c CODE; the script's own arguments go after --");
+  }
+  if (arguments.code) return run::script_from_code(*arguments.code);
+  if (arguments.script == "-") return run::script_from_code(run::read_source(STDIN_FILENO, "stdin"));
+  return run::script_from_file(arguments.script);
+}
+
+InputFile parse_file(const std::string& value) {
+  const std::size_t colon = value.rfind(':');
+  std::error_code absent;
+  if (colon == std::string::npos || std::filesystem::exists(value, absent))
+    return InputFile::from_path(value);
+  return InputFile::from_path(value.substr(0, colon), value.substr(colon + 1));
+}
+
+Options complete_options(const Arguments& arguments) {
+  Options options = arguments.options;
+  for (const std::string& entry : arguments.env) {
+    const std::size_t equals = entry.find('=');
+    if (equals == std::string::npos) {
+      throw Error(ErrorKind::invalid_input,
+                  "--env " + text::quote(entry) +
+                      " has no value: write NAME=VALUE, since husk passes on none of your variables");
+    }
+    options.env[entry.substr(0, equals)] = entry.substr(equals + 1);
+  }
+  for (const std::string& value : arguments.files) options.files.push_back(parse_file(value));
+  // A background job that read its terminal would be stopped by SIGTTIN, even if the script wants no input.
+  const bool in_background =
+      isatty(STDIN_FILENO) != 0 && tcgetpgrp(STDIN_FILENO) > 0 && tcgetpgrp(STDIN_FILENO) != getpgrp();
+  if (!in_background && arguments.script != "-") options.input_fd = STDIN_FILENO;
+  return options;
+}
+
+/// Tries first and asks about the image afterwards, which spares every other run a call to the engine.
+Result detonate_with_default_image(const run::Script& script, const Options& options) {
+  try {
+    return run::detonate(script, options);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::image_unusable) throw;
+    try {
+      if (!build_default_image_if_missing(options)) throw;
+    } catch (const Error&) {
+      if (!options.cancel.cancelled()) throw;
+    }
+  }
+  return run::detonate(script, options);
+}
+
+int run_script(const Arguments& arguments) {
+  const run::Script script = load_script(arguments);
+  Options options = complete_options(arguments);
+  options.cancel = cancel_on_interrupt();
+  ScriptOutput out(STDOUT_FILENO);
+  ScriptOutput err(STDERR_FILENO);
+  if (!arguments.json) {
+    options.keep_output = false;
+    options.on_out = [&](std::string_view bytes) { out.write(bytes); };
+    options.on_err = [&](std::string_view bytes) { err.write(bytes); };
+  }
+  const Result result = detonate_with_default_image(script, options);
+  out.finish();
+  err.finish();
+  if (arguments.json) {
+    write_json(std::cout, result);
+    std::cout << '\n';
+    flush_stdout();
+  }
+  const auto remarks = remarks_on(result, options, arguments.json ? result.err : err.tail());
+  if (!remarks.empty() && (out.leaves_line_open() || err.leaves_line_open())) print("\n", STDERR_FILENO);
+  for (const std::string& remark : remarks) say(remark);
+  return exit_code_for(result);
+}
+
+void add_file_flags(CLI::App& command, Arguments& arguments) {
+  Options& options = arguments.options;
+  for (CLI::Option* flag : {
+           command.add_option("--file", arguments.files, "Put a file or folder in the working directory")
+               ->allow_extra_args(false)
+               ->type_name("PATH[:NAME]"),
+           command
+               .add_option_function<std::string>(
+                   "--out", [&](const std::string& path) { options.out_dir = path; },
+                   "Keep the files that the script made or changed")
+               ->type_name("DIR"),
+           command.add_flag("--overwrite", options.overwrite, "Replace files that are in DIR already"),
+           command.add_option("--max-files", options.max_files, "How many files may come back [1000]")
+               ->type_name("N"),
+           add_size_flag(
+               command, "--max-files-size", [&](Size size) { options.max_files_size = size; },
+               "How much they may hold together [--tmp-size]"),
+       }) {
+    flag->group("Files");
+  }
+}
+
+}  // namespace
+
+void add_run(CLI::App& program, int& exit_code, const std::vector<std::string>& script_args) {
+  const auto arguments = std::make_shared<Arguments>();
+  arguments->options.args = script_args;
+  CLI::App& command = *program.add_subcommand("run", "Run one script in a new container");
+  command.add_option("script", arguments->script, "A Python file, or - for code on stdin")->type_name("FILE");
+  command
+      .add_option_function<std::string>(
+          "-c", [arguments](const std::string& code) { arguments->code = code; }, "Run this code instead")
+      ->type_name("CODE");
+  command.add_option("--env", arguments->env, "Set a variable for the script")
+      ->allow_extra_args(false)
+      ->type_name("NAME=VALUE");
+  command.add_flag("--json", arguments->json,
+                   "Print the result, with the script's output, as one JSON object");
+  add_sandbox_flags(command, arguments->options);
+  add_file_flags(command, *arguments);
+  command.footer(examples);
+  command.callback([arguments, &exit_code] { exit_code = run_script(*arguments); });
+}
+
+}  // namespace husk::cli

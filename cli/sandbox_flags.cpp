@@ -1,0 +1,102 @@
+#include "sandbox_flags.hpp"
+
+#include <unistd.h>
+
+#include <fmt/format.h>
+#include <husk/image.hpp>
+
+#include "console.hpp"
+#include "text/printable.hpp"
+
+namespace husk::cli {
+namespace {
+
+/// A flag whose value `take` parses and stores. The flag's name is put before its complaint.
+CLI::Option* add_parsed(CLI::App& command, const std::string& name,
+                        std::function<void(const std::string&)> take, const std::string& help) {
+  const auto take_and_name = [name, take = std::move(take)](const std::string& value) {
+    try {
+      take(value);
+    } catch (const Error& error) {
+      throw Error(error.kind(), name + ": " + error.what());
+    }
+  };
+  return command.add_option_function<std::string>(name, take_and_name, help);
+}
+
+CLI::Option* add_duration_flag(CLI::App& command, const std::string& name, Seconds& value,
+                               const std::string& help) {
+  return add_parsed(
+             command, name, [&value](const std::string& text) { value = parse_duration(text); }, help)
+      ->type_name("TIME");
+}
+
+}  // namespace
+
+CLI::Option* add_size_flag(CLI::App& command, const std::string& name, std::function<void(Size)> store,
+                           const std::string& help) {
+  return add_parsed(
+             command, name, [store = std::move(store)](const std::string& text) { store(parse_size(text)); },
+             help)
+      ->type_name("SIZE");
+}
+
+void add_engine_flag(CLI::App& command, std::function<void(Engine)> store) {
+  const auto take = [store = std::move(store)](const std::string& name) {
+    if (name != "docker" && name != "podman") {
+      throw Error(ErrorKind::invalid_input,
+                  text::quote(name) + " is neither docker nor podman (HUSK_ENGINE sets the default)");
+    }
+    store(name == "docker" ? Engine::docker : Engine::podman);
+  };
+  add_parsed(command, "--engine", take, "docker or podman [docker]")
+      ->envname("HUSK_ENGINE")
+      ->type_name("NAME");
+}
+
+void add_sandbox_flags(CLI::App& command, Options& options) {
+  for (CLI::Option* limit : {
+           add_duration_flag(command, "--timeout", options.timeout, "Wall time: seconds, or 500ms, 2m [10]"),
+           add_size_flag(
+               command, "--memory", [&](Size size) { options.memory = size; }, "Memory, with no swap [256m]"),
+           command
+               .add_option_function<double>(
+                   "--cpus", [&](double cpus) { options.cpus = cpus; }, "CPUs [1]")
+               ->type_name("N"),
+           command
+               .add_option_function<int>(
+                   "--pids", [&](int pids) { options.pids = pids; }, "Processes and threads [64]")
+               ->type_name("N"),
+           add_size_flag(
+               command, "--tmp-size", [&](Size size) { options.tmp_size = size; },
+               "/tmp, which holds the working directory [a quarter of the memory]"),
+           add_size_flag(
+               command, "--max-output", [&](Size size) { options.max_output = size; },
+               "Output, for each stream [8m]"),
+           add_duration_flag(command, "--start-timeout", options.start_timeout,
+                             "How long the engine may take to start a container [30]"),
+       }) {
+    limit->group("Limits");
+  }
+  command.add_option("--image", options.image, fmt::format("The image to run in [{}]", default_image))
+      ->envname("HUSK_IMAGE")
+      ->type_name("NAME");
+  add_engine_flag(command, [&](Engine engine) { options.engine = engine; });
+  command.add_option("--runtime", options.runtime, "The engine's runtime: runsc is gVisor")
+      ->envname("HUSK_RUNTIME")
+      ->type_name("NAME");
+}
+
+bool build_default_image_if_missing(const Options& options) {
+  const Engine engine = options.engine.value_or(Engine::docker);
+  if ((!options.image.empty() && options.image != default_image) || image_exists(default_image, engine))
+    return false;
+  say(fmt::format("there is no image {} yet: building it once from {}, which is pulled if need be",
+                  default_image, default_base));
+  ImageOptions image{.engine = engine, .cancel = options.cancel};
+  if (isatty(STDERR_FILENO) != 0) image.on_progress = say;
+  build_image(image);
+  return true;
+}
+
+}  // namespace husk::cli

@@ -1,0 +1,22 @@
+// What every command that runs code has in common.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <husk/options.hpp>
+
+namespace husk::cli {
+
+/// Adds the limits, --image, --engine and --runtime. Parsing stores them in `options`.
+void add_sandbox_flags(CLI::App& command, Options& options);
+
+/// Adds --engine alone.
+void add_engine_flag(CLI::App& command, std::function<void(Engine)> store);
+
+/// Adds a flag that takes a size with its unit.
+CLI::Option* add_size_flag(CLI::App& command, const std::string& name, std::function<void(Size)> store,
+                           const std::string& help);
+
+/// Builds the default image, and says so, if the options call for it and the engine lacks it. True if it did.
+bool build_default_image_if_missing(const Options& options);
+
+}  // namespace husk::cli

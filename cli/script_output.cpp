@@ -1,0 +1,28 @@
+#include "script_output.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "console.hpp"
+
+namespace husk::cli {
+
+ScriptOutput::ScriptOutput(int fd) : fd_(fd), terminal_(isatty(fd) != 0) {}
+
+void ScriptOutput::write(std::string_view bytes) {
+  constexpr std::size_t kept = 4096;
+  tail_ += bytes;
+  tail_.erase(0, tail_.size() - std::min(kept, tail_.size()));
+  terminal_ ? print(filter_.feed(bytes), fd_) : print(bytes, fd_);
+}
+
+void ScriptOutput::finish() {
+  print(filter_.finish(), fd_);
+}
+
+bool ScriptOutput::leaves_line_open() const {
+  return (terminal_ || fd_ == STDERR_FILENO) && !tail_.empty() && tail_.back() != '\n';
+}
+
+}  // namespace husk::cli

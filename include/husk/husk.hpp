@@ -1,0 +1,6 @@
+// The whole of the sandbox's API.
+#pragma once
+
+#include <husk/detonate.hpp>
+#include <husk/image.hpp>
+#include <husk/version.hpp>

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <husk/files.hpp>
+#include <husk/units.hpp>
+
+#include <iosfwd>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace husk {
+
+/// How a run ended. It is never inferred from the exit code. Where several apply, the last listed wins.
+enum class Outcome {
+  exited,
+  signaled,
+  timed_out,
+  output_limit,
+  out_of_memory,  ///< The kernel killed one of the script's processes, perhaps not the main one.
+  cancelled,
+};
+
+/// The enumerator's name, as JSON has it.
+std::string_view to_string(Outcome outcome);
+
+/// What happened. A figure that couldn't be measured is empty.
+struct Result {
+  Outcome outcome = Outcome::cancelled;
+  std::optional<int> exit_code{};  ///< Only with Outcome::exited.
+  std::optional<int> signal{};     ///< Only with Outcome::signaled, in Linux's numbering.
+
+  std::string out{};  ///< Exact bytes, up to Options::max_output. They are the script's: don't trust them.
+  std::string err{};
+
+  Seconds duration{};                 ///< From the script's release to its end.
+  std::optional<Seconds> cpu_time{};  ///< User and system time of the processes that were waited for.
+  std::optional<Size> peak_memory{};  ///< The largest process's resident size.
+
+  std::vector<OutputFile> files{};
+  std::vector<SkippedFile> skipped_files{};  ///< Made or changed, and not returned. At most 1,000 are listed,
+  std::size_t unlisted_skipped_files = 0;    ///< and this many more aren't.
+  std::vector<SkippedFile> left_out{};       ///< In a folder of Options::files, and not sent in.
+
+  [[nodiscard]] bool timed_out() const { return outcome == Outcome::timed_out; }
+  [[nodiscard]] bool succeeded() const { return exit_code == 0; }
+};
+
+/// Writes the object that `husk run --json` prints, on one line with no newline.
+void write_json(std::ostream& stream, const Result& result);
+
+}  // namespace husk

@@ -1,0 +1,261 @@
+#include "engine/evidence.hpp"
+
+#include <fmt/format.h>
+#include <husk/error.hpp>
+
+#include <algorithm>
+
+#include "engine/hardening.hpp"
+#include "engine/mounts.hpp"
+#include "text/printable.hpp"
+#include "text/strings.hpp"
+
+namespace husk::engine {
+namespace {
+
+using Number = std::optional<std::uint64_t>;
+
+constexpr std::string_view flag_remedy =
+    "check for a wrapper, plug-in or engine setting that changes the flags of `run`";
+constexpr std::string_view cgroup_remedy =
+    "enable that cgroup controller; a rootless engine needs cgroup v2, and `Delegate=cpu memory pids` for "
+    "systemd's user@.service";
+constexpr std::uint64_t largest_page = 65536;        // The kernel rounds sizes to pages.
+constexpr std::uint64_t gvisor_capabilities = 0xe0;  // KILL, SETGID and SETUID.
+
+std::string show(Number number) {
+  return number ? std::to_string(*number) : "unlimited or unknown";
+}
+std::string show_size(Number bytes) {
+  return bytes && *bytes >> 62U == 0 ? to_string(Size(*bytes)) : show({});
+}
+bool at_most(Number number, std::uint64_t limit) {
+  return number && *number > 0 && *number <= limit;
+}
+
+class Examination {
+ public:
+  Examination(const Spec& spec, const Facts& facts)
+      : spec_(spec), facts_(facts), mounts_(parse_mounts(fact("/proc/self/mountinfo"))) {}
+
+  std::vector<Finding> findings() && {
+    identity();
+    network();
+    filesystem();
+    memory();
+    cpu_and_processes();
+    return std::move(findings_);
+  }
+
+ private:
+  [[nodiscard]] std::string_view fact(std::string_view name) const {
+    return text::trim(facts_(name).value_or(""));
+  }
+
+  [[nodiscard]] Number number(std::string_view name) const {
+    return text::to_integer<std::uint64_t>(fact(name));
+  }
+
+  /// A limit from where this container shows it: the engine's record, cgroup v2 or cgroup v1.
+  [[nodiscard]] Number limit(std::string_view inspected, const std::string& v2, const std::string& v1) const {
+    if (spec_.gvisor()) return number(inspected);
+    return number(facts_("/sys/fs/cgroup/" + v2) ? "/sys/fs/cgroup/" + v2 : "/sys/fs/cgroup/" + v1);
+  }
+
+  /// The first word after "KEY:" in a file such as /proc/self/status.
+  [[nodiscard]] std::string_view entry(std::string_view file, std::string_view key) const {
+    for (const std::string_view line : text::split(fact(file), "\n")) {
+      const auto words = text::split(line, ": \t");
+      if (words.size() > 1 && words[0] == key) return words[1];
+    }
+    return {};
+  }
+
+  void note(std::string guard, bool held, std::string_view seen, std::string_view remedy = flag_remedy) {
+    findings_.push_back({std::move(guard), held, text::printable(seen), std::string(remedy)});
+  }
+
+  void identity() {
+    const bool gvisor = fact("gvisor") == "1";
+    note("runtime", gvisor == spec_.gvisor(), gvisor ? "the kernel is gVisor" : "the kernel isn't gVisor",
+         "husk has to know when it runs under gVisor: pass --runtime with a name that has runsc or gvisor in "
+         "it "
+         "for gVisor, and for nothing else");
+    note("init", fact("pid") == "1", fmt::format("the supervisor is PID {}", fact("pid")));
+    note("supervisor", fact("dumpable") == "0",
+         fmt::format("the supervisor's dumpable flag is {}", fact("dumpable")),
+         "use a runtime that supports PR_SET_DUMPABLE");
+    note("user", fact("uid") == (spec_.gvisor() ? "0" : "65534"),
+         fmt::format("the supervisor's uid is {}", fact("uid")));
+    const std::string_view bounding = entry("/proc/self/status", "CapBnd");
+    const Number capabilities = text::to_integer<std::uint64_t>(bounding, 16);
+    note("capabilities", capabilities && (*capabilities & ~(spec_.gvisor() ? gvisor_capabilities : 0)) == 0,
+         fmt::format("the capability bounding set is {}", bounding));
+    note("no-new-privileges", fact("no_new_privs") == "1",
+         fmt::format("no_new_privs is {}", fact("no_new_privs")));
+    if (!spec_.gvisor()) {
+      const std::string_view mode = entry("/proc/self/status", "Seccomp");
+      note("seccomp", mode == "2", fmt::format("the engine's seccomp mode is {}", mode),
+           "turn the engine's default seccomp profile back on");
+    }
+    note("proxies", facts_("proxies") == "",
+         fact("proxies").empty() ? "no proxy variable is set"
+                                 : fmt::format("set inside: {}", fact("proxies")));
+  }
+
+  /// Some kernels put idle tunnel devices in every network namespace, so routes count and devices don't.
+  void network() {
+    std::vector<std::string_view> devices;
+    for (const std::string_view line : text::split(fact("/proc/net/route"), "\n")) {
+      devices.push_back(line.substr(0, line.find_first_of(" \t")));
+    }
+    for (const std::string_view line : text::split(fact("/proc/net/ipv6_route"), "\n")) {
+      devices.push_back(line.substr(line.find_last_of(" \t") + 1));
+    }
+    std::erase_if(devices, [](std::string_view device) { return device == "lo" || device == "Iface"; });
+    const bool known = facts_("/proc/net/route").has_value();
+    note("network", known && devices.empty(),
+         !known            ? "the routes can't be read"
+         : devices.empty() ? "there is no route"
+                           : fmt::format("there is a route through {}", devices[0]));
+  }
+
+  void filesystem() {
+    const auto root = std::ranges::find(mounts_, "/", &Mount::point);
+    const bool read_only = root != mounts_.end() && root->has("ro");
+    note("read-only", read_only,
+         read_only ? "the root filesystem is read-only" : "the root filesystem is writable");
+    scratch("tmp", "/tmp", spec_.tmp_size);
+    scratch("shm", "/dev/shm", spec_.shm_size());
+
+    std::string writable;
+    bool volume = false;
+    for (const Mount& mount : mounts_) {
+      if (mount.has("ro") || expected(mount)) continue;
+      writable += " " + mount.point;
+      volume = volume || (text::contains(mount.root, "/volumes/") && mount.root.ends_with("/_data"));
+    }
+    note(volume ? "volume" : "mounts", writable.empty(),
+         writable.empty() ? "only /tmp and /dev/shm can be written" : "also writable:" + writable);
+  }
+
+  /// The scratch space, the root, which has its own finding, and the kernel's filesystems, where only root
+  /// may create.
+  static bool expected(const Mount& mount) {
+    if (mount.point == "/" || mount.point == "/tmp" || mount.point == "/dev/shm") return true;
+    if (mount.type == "proc" || mount.type == "devpts") return true;
+    if (mount.point == "/sys/fs/cgroup") return mount.type == "tmpfs" && mount.has("mode=755");  // cgroup v1.
+    const bool masked =
+        mount.root == "/null" && (mount.point.starts_with("/proc/") || mount.point.starts_with("/sys/"));
+    // A rootless engine can't make device nodes, and mounts the host's.
+    const bool device =
+        mount.point == "/dev" + mount.root && mount.root.rfind('/') == 0 && mount.type != "mqueue";
+    return masked || ((device || mount.point == "/dev") && mount.type.ends_with("tmpfs"));
+  }
+
+  void scratch(std::string guard, std::string_view point, Size size) {
+    const auto mount = std::ranges::find(mounts_, point, &Mount::point);
+    if (mount == mounts_.end() || mount->type != "tmpfs") {
+      note(std::move(guard), false, fmt::format("{} isn't a tmpfs", point));
+      return;
+    }
+    const Number inodes = mount->number("nr_inodes");
+    const bool inodes_held =
+        spec_.engine == Engine::podman || spec_.gvisor() || at_most(inodes, inodes_for(size));
+    note(std::move(guard),
+         at_most(mount->number("size"), size.bytes + largest_page) && inodes_held && mount->has("noexec"),
+         fmt::format("{} is a tmpfs: size {}, inodes {}, {}", point, show_size(mount->number("size")),
+                     show(inodes), mount->has("noexec") ? "noexec" : "exec"));
+  }
+
+  void memory() {
+    const Number bytes = limit("memory", "memory.max", "memory/memory.limit_in_bytes");
+    note("memory", at_most(bytes, spec_.memory.bytes), "the memory limit is " + show_size(bytes),
+         cgroup_remedy);
+
+    // cgroup v2 limits swap alone; the others limit it together with memory.
+    constexpr std::string_view v2 = "/sys/fs/cgroup/memory.swap.max";
+    constexpr std::string_view v1 = "/sys/fs/cgroup/memory/memory.memsw.limit_in_bytes";
+    if (!spec_.gvisor() && !facts_(v2) && !facts_(v1)) {
+      const bool none = entry("/proc/meminfo", "SwapTotal") == "0";
+      note("swap", none, none ? "the host has no swap" : "the host has swap, and doesn't account for it",
+           "boot the host with swapaccount=1, or turn swap off");
+      return;
+    }
+    Number swap = number(spec_.gvisor() ? "memory_and_swap" : facts_(v2) ? v2 : v1);
+    if (swap && !facts_(v2)) swap = *swap == 0 ? Number() : *swap - std::min(*swap, spec_.memory.bytes);
+    note("swap", swap == 0U, "the swap limit is " + show_size(swap), cgroup_remedy);
+  }
+
+  void cpu_and_processes() {
+    Number quota = number(spec_.gvisor() ? "nano_cpus" : "/sys/fs/cgroup/cpu/cpu.cfs_quota_us");
+    Number period = spec_.gvisor() ? 1'000'000'000 : number("/sys/fs/cgroup/cpu/cpu.cfs_period_us");
+    if (const auto words = text::split(fact("/sys/fs/cgroup/cpu.max"), " "); words.size() == 2) {
+      quota = text::to_integer<std::uint64_t>(words[0]);
+      period = text::to_integer<std::uint64_t>(words[1]);
+    }
+    const double cpus = quota && period > 0U ? static_cast<double>(*quota) / static_cast<double>(*period) : 0;
+    note("cpus", cpus > 0 && cpus <= spec_.cpus + 0.001,
+         "the CPU limit is " + (cpus > 0 ? fmt::format("{:g}", cpus) : show({})), cgroup_remedy);
+
+    const Number on_host = limit("pids", "pids.max", "pids/pids.max");
+    const Number inside = spec_.gvisor() ? number("process_limit") : on_host;
+    const bool host_held = at_most(on_host, static_cast<std::uint64_t>(host_pids(spec_)));
+    note("pids", host_held && at_most(inside, static_cast<std::uint64_t>(spec_.pids)),
+         "the process limit is " + show(host_held ? inside : on_host), cgroup_remedy);
+    note("core", number("core_limit") == 0U, "the core dump limit is " + show_size(number("core_limit")));
+    note("nofile", at_most(number("file_limit"), max_open_files),
+         "the open file limit is " + show(number("file_limit")));
+  }
+
+  const Spec& spec_;
+  const Facts& facts_;
+  std::vector<Mount> mounts_;
+  std::vector<Finding> findings_;
+};
+
+}  // namespace
+
+const std::vector<std::string>& evidence_files() {
+  static const std::vector<std::string> paths{
+      "/proc/self/status",
+      "/proc/self/mountinfo",
+      "/proc/meminfo",
+      "/proc/net/route",
+      "/proc/net/ipv6_route",
+      "/sys/fs/cgroup/memory.max",
+      "/sys/fs/cgroup/memory.swap.max",
+      "/sys/fs/cgroup/cpu.max",
+      "/sys/fs/cgroup/pids.max",
+      "/sys/fs/cgroup/memory/memory.limit_in_bytes",
+      "/sys/fs/cgroup/memory/memory.memsw.limit_in_bytes",
+      "/sys/fs/cgroup/cpu/cpu.cfs_quota_us",
+      "/sys/fs/cgroup/cpu/cpu.cfs_period_us",
+      "/sys/fs/cgroup/pids/pids.max",
+  };
+  return paths;
+}
+
+std::vector<Finding> examine(const Spec& spec, const Facts& facts) {
+  return Examination(spec, facts).findings();
+}
+
+void require_guards(const Spec& spec, const std::vector<Finding>& findings) {
+  std::string missing;
+  for (const Finding& finding : findings) {
+    if (finding.held) continue;
+    if (finding.guard == "volume") {
+      throw Error(
+          ErrorKind::image_unusable,
+          fmt::format("the image {0} has a VOLUME, which is host disk with no limit ({1}): make a copy "
+                      "without it, with `husk image build NAME --from {0}`",
+                      spec.image, finding.seen));
+    }
+    missing +=
+        fmt::format(" The guard '{}' isn't in force ({}): {}.", finding.guard, finding.seen, finding.remedy);
+    if (finding.guard == "runtime") break;  // The others were looked for in the wrong places.
+  }
+  if (!missing.empty()) throw Error(ErrorKind::guard_missing, "the script wasn't run." + missing);
+}
+
+}  // namespace husk::engine

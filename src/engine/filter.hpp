@@ -1,0 +1,32 @@
+// The seccomp filter that the supervisor stacks on the engine's own, for the script and all that it starts.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace husk::engine {
+
+/// A test of the low 32 bits of an argument, which is all that the kernel reads of those tested here.
+struct Condition {
+  enum class Test { one_of, none_of, any_bit };
+  unsigned argument;
+  Test test;
+  std::vector<std::uint32_t> values;
+};
+
+struct Rule {
+  std::string_view call;
+  int x86_64;
+  int aarch64;                    ///< -1 where the call doesn't exist.
+  std::vector<Condition> when{};  ///< Denied if any holds, or always if there is none.
+  std::uint32_t error = 1;        ///< EPERM.
+};
+
+const std::vector<Rule>& deny_list();
+
+/// The classic BPF program for what uname calls `machine`. Throws image_unusable for one that husk lacks.
+std::string compile_filter(const std::vector<Rule>& rules, std::string_view machine);
+
+}  // namespace husk::engine

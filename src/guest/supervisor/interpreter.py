@@ -1,0 +1,142 @@
+"""Starts the script's interpreter, which waits in hook/sitecustomize.py until its job has arrived."""
+
+from __future__ import annotations
+
+import marshal
+import os
+import sys
+
+from supervisor import system
+from supervisor.channel import CHUNK, Channel, Failure, Fields
+from supervisor.system import socket
+from supervisor.workspace import WORK
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+    from bootstrap import Modules
+
+_HOOK_FOLDER = b"/tmp/.husk"
+_HOOK_FILE = _HOOK_FOLDER + b"/sitecustomize.pyc"
+_FROM_IMAGE = (b"PATH", b"LD_LIBRARY_PATH")
+
+
+class Interpreter:
+    """A process that waits for a job, and the supervisor's ends of its streams."""
+
+    def __init__(self) -> None:
+        with system.AsScript():  # So that the script can open /dev/stdout.
+            (their_in, self.stdin), (self.stdout, their_out), (self.stderr, their_err) = (
+                os.pipe() for _ in range(3)
+            )
+        self.control, their_control = (end.detach() for end in socket.socketpair())
+        self.theirs = [their_in, their_out, their_err, their_control]  # To become descriptors 0 to 3.
+        for fd in (self.stdin, self.stdout, self.stderr):
+            os.set_blocking(fd, False)
+        self.pid = 0
+        self.cpu_before_job = 0.0
+        self.preloaded = b""
+        self.early_output = {self.stdout: b"", self.stderr: b""}
+
+    def tell(self, message: dict[str, object]) -> None:
+        data = marshal.dumps(message)
+        data = len(data).to_bytes(4, "big") + data
+        try:
+            while data:
+                data = data[os.write(self.control, data) :]
+        except OSError:
+            raise self.failure() from None
+
+    def await_ready(self, channel: Channel) -> None:
+        """No code of the job's has run yet, so the answer can be believed."""
+        streams = list(self.early_output)
+        answer = b""
+        while not answer.endswith(b"\n"):
+            ready = channel.wait([self.control, *streams], [], None)
+            for fd in set(streams) & set(ready):
+                data = os.read(fd, CHUNK)
+                self.early_output[fd] = (self.early_output[fd] + data)[-CHUNK:]
+                if not data:
+                    streams.remove(fd)
+            if self.control in ready:
+                try:
+                    more = os.read(self.control, CHUNK)
+                except ConnectionError:
+                    more = b""
+                if not more:
+                    raise self.failure()
+                answer += more
+        pid, cpu, self.preloaded = answer[:-1].split(b" ", 2)
+        self.pid, self.cpu_before_job = int(pid), float(cpu)
+
+    def failure(self) -> Failure:
+        said = self.early_output[self.stderr]
+        try:
+            said += os.read(self.stderr, CHUNK)
+        except BlockingIOError:
+            pass
+        return Failure("interpreter", said[-4096:])
+
+    def close_theirs(self) -> None:
+        while self.theirs:
+            os.close(self.theirs.pop())
+
+    def close_stdin(self) -> None:
+        if self.stdin >= 0:
+            os.close(self.stdin)
+            self.stdin = -1
+
+    def close(self) -> None:
+        self.close_stdin()
+        for fd in (self.stdout, self.stderr, self.control):
+            os.close(fd)
+
+
+def launch(request: Fields, modules: Modules, channel: Channel) -> Interpreter:
+    env = {name: os.environb[name] for name in _FROM_IMAGE if name in os.environb}
+    env.update(entry.partition(b"=")[::2] for entry in request.all("env"))
+    python_path = env.get(b"PYTHONPATH")
+    env[b"PYTHONPATH"] = _HOOK_FOLDER + (b":" + python_path if python_path else b"")
+
+    os.mkdir(_HOOK_FOLDER)
+    with open(_HOOK_FILE, "wb") as file:
+        magic = sys.modules["_frozen_importlib_external"].MAGIC_NUMBER
+        file.write(magic + bytes(12) + marshal.dumps(modules.code("hook.sitecustomize")))
+
+    interpreter = Interpreter()
+    if os.fork() == 0:
+        _become_script(interpreter.theirs, request, env)
+    interpreter.close_theirs()
+    interpreter.tell(
+        {
+            "python_path": python_path,
+            "preload": [name.decode() for name in request.all("preload")],
+            "sources": {name: text for name, text in modules.sources.items() if name.startswith("hook.")},
+        }
+    )
+    interpreter.await_ready(channel)
+    os.unlink(_HOOK_FILE)
+    os.rmdir(_HOOK_FOLDER)
+    return interpreter
+
+
+def _become_script(descriptors: list[int], request: Fields, env: dict[bytes, bytes]) -> NoReturn:
+    """The guards that the script gets. They come before `exec`, and any failure ends the process."""
+    try:
+        for number, fd in enumerate(descriptors):
+            os.dup2(fd, number)
+        os.setsid()
+        system.prctl(system.PR_SET_DUMPABLE, 1)
+        with open("/proc/self/oom_score_adj", "wb") as file:
+            file.write(b"1000")  # The kernel kills the script before its supervisor.
+        if system.IS_ROOT:
+            os.setgroups([])
+            os.setgid(system.SCRIPT_ID)
+            os.setuid(system.SCRIPT_ID)
+        os.chdir(WORK)
+        system.install_filter(bytes.fromhex(request["filter"].decode()))
+        os.execve(sys.executable, [os.fsencode(sys.executable), WORK + b"/" + request["script"]], env)
+    except BaseException as error:
+        os.write(2, repr(error).encode())
+    os._exit(1)

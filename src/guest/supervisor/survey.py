@@ -1,0 +1,46 @@
+"""What can be seen of the container from inside. The host judges it."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from supervisor import system
+
+_EVENT_FILES = ("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control")
+
+
+def read(path: str) -> bytes | None:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
+    except OSError:
+        return None
+
+
+def facts(paths: list[bytes]) -> dict[str, object]:
+    """The contents of those files that exist, and what no file shows."""
+    return {
+        **{path.decode(): read(path.decode()) for path in paths},
+        "pid": os.getpid(),
+        "uid": os.getuid(),
+        "machine": os.uname().machine if sys.maxsize > 1 << 32 else "a 32-bit Python",
+        "gvisor": int(system.in_gvisor()),
+        "no_new_privs": system.prctl(system.PR_GET_NO_NEW_PRIVS),
+        "dumpable": system.prctl(system.PR_GET_DUMPABLE),
+        "core_limit": system.hard_limit(system.RLIMIT_CORE),
+        "process_limit": system.hard_limit(system.RLIMIT_NPROC),
+        "file_limit": system.hard_limit(system.RLIMIT_NOFILE),
+        "proxies": " ".join(
+            name for name, value in os.environ.items() if value and name.lower().endswith("_proxy")
+        ),
+    }
+
+
+def oom_kills() -> int | None:
+    """How many processes the kernel has killed in this cgroup for lack of memory."""
+    for path in _EVENT_FILES:
+        for line in (read(path) or b"").splitlines():
+            if line.startswith(b"oom_kill "):
+                return int(line.split()[1])
+    return None

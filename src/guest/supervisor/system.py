@@ -1,0 +1,87 @@
+"""What the supervisor needs of the kernel and that `os` doesn't offer."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import signal as signal
+    import socket as socket
+else:  # The public modules import enum and more.
+    import _signal as signal
+    import _socket as socket  # noqa: F401
+
+SCRIPT_ID = 65534
+PR_SET_DUMPABLE, PR_GET_DUMPABLE, PR_SET_SECCOMP, PR_GET_NO_NEW_PRIVS = 4, 3, 22, 39
+RLIMIT_CORE, RLIMIT_NPROC, RLIMIT_NOFILE = 4, 6, 7
+
+libc = ctypes.CDLL(None, use_errno=True)
+
+# gVisor lets a process into its peers' /proc entries, so there the supervisor is root and the script isn't.
+IS_ROOT = os.getuid() == 0
+
+
+def checked(result: int, call: str) -> int:
+    if result < 0:
+        raise OSError(ctypes.get_errno(), f"{call}: {os.strerror(ctypes.get_errno())}")
+    return result
+
+
+def prctl(option: int, first: int = 0, second: int = 0) -> int:
+    return checked(libc.prctl(option, *map(ctypes.c_ulong, (first, second, 0, 0))), "prctl")
+
+
+def hard_limit(resource: int) -> int:
+    limits = (ctypes.c_ulong * 2)()
+    checked(libc.getrlimit(resource, limits), "getrlimit")
+    return int(limits[1])
+
+
+def install_filter(program: bytes) -> None:
+    instructions = ctypes.create_string_buffer(program, len(program))
+    sock_fprog = (ctypes.c_ulong * 2)(len(program) // 8, ctypes.addressof(instructions))
+    prctl(PR_SET_SECCOMP, 2, ctypes.addressof(sock_fprog))
+
+
+def in_gvisor() -> bool:
+    """gVisor shows anyone a made-up kernel log. Engines deny Linux's own, and it doesn't start like this."""
+    log = ctypes.create_string_buffer(4096)
+    return libc.klogctl(3, log, len(log)) > 0 and log.value.partition(b"\n")[0].endswith(
+        b"] Starting gVisor..."
+    )
+
+
+class AsScript:
+    """Within this block, files are made and read as the script's user. No script may be running."""
+
+    def __enter__(self) -> None:
+        if IS_ROOT:
+            os.setegid(SCRIPT_ID)
+            os.seteuid(SCRIPT_ID)
+
+    def __exit__(self, *_: object) -> None:
+        if IS_ROOT:
+            os.seteuid(0)
+            os.setegid(0)
+            prctl(PR_SET_DUMPABLE, 0)
+
+
+def protect_self() -> int:
+    """Puts the supervisor out of the script's reach, and returns a descriptor that wakes on SIGCHLD."""
+    prctl(PR_SET_DUMPABLE, 0)  # Closes /proc/1/fd, /proc/1/mem and ptrace.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # PID 1 gets only the signals that it has handlers for.
+    readable, writable = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    signal.set_wakeup_fd(writable, warn_on_full_buffer=False)
+    return readable
+
+
+def kill_everything() -> None:
+    # From any other process, -1 would reach beyond the container.
+    if os.getpid() == 1:
+        try:
+            os.kill(-1, signal.SIGKILL)
+        except ProcessLookupError:
+            pass

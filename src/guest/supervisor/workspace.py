@@ -1,0 +1,131 @@
+"""The working directory: files going in before a job, and coming out after it."""
+
+from __future__ import annotations
+
+import os
+import stat
+import time
+
+from supervisor.channel import CHUNK, DATA, FILE, SKIPPED, Channel, Failure, Fields, encode
+from supervisor.system import AsScript
+
+WORK = b"/tmp/work"
+HOME = b"/tmp/home"
+
+_MAX_DEPTH = 32
+_MAX_PATH = 1024
+
+
+def _fingerprint(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+class Workspace:
+    def __init__(self) -> None:
+        with AsScript():
+            os.mkdir(WORK)
+            os.mkdir(HOME)
+        self.given: dict[bytes, tuple[int, ...]] = {}
+        self._name = b""
+        self._fd = -1
+        self._missing = 0
+
+    def add(self, kind: int, payload: bytes) -> None:
+        """Takes a FOLDER, FILE or DATA frame. The host has checked the names, and sends parents first."""
+        try:
+            with AsScript():
+                if kind == DATA:
+                    self._missing -= len(payload)
+                    while payload:
+                        payload = payload[os.write(self._fd, payload) :]
+                elif kind == FILE:
+                    fields = Fields(payload)
+                    self._name, self._missing = fields["name"], int(fields["size"])
+                    self._fd = os.open(WORK + b"/" + self._name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644)
+                else:
+                    os.mkdir(WORK + b"/" + payload)
+                    return
+                if not self._missing:
+                    self._close()
+        except OSError as error:
+            raise Failure("files", f"{os.fsdecode(self._name)!r}: {error.strerror}") from None
+
+    def _close(self) -> None:
+        # File times are coarse. Backdated, a write in the same tick still shows as a change.
+        earlier = time.time() - 1
+        os.utime(self._fd, (earlier, earlier))
+        self.given[self._name] = _fingerprint(os.fstat(self._fd))
+        os.close(self._fd)
+
+
+class Collection:
+    """Sends what the job made or changed. Its processes are dead, so nothing changes under the walk.
+
+    The caps keep an honest transfer small. The host enforces them again.
+    """
+
+    def __init__(self, workspace: Workspace, request: Fields, channel: Channel) -> None:
+        self._given = workspace.given
+        self._channel = channel
+        self._wanted = request["collect"] == b"1"
+        self._files_left = int(request["max_files"])
+        self._bytes_left = int(request["max_bytes"])
+        self._listed_left = int(request["max_skipped"])
+        self.unlisted = 0
+
+    def send(self) -> None:
+        with AsScript():
+            try:
+                replaced = not stat.S_ISDIR(os.lstat(WORK).st_mode)
+            except FileNotFoundError:
+                return
+            if replaced:
+                self._skip(b".", "not_regular")
+                return
+            # Breadth first, so that a crowded subfolder doesn't use up the caps before the top one is done.
+            folders = [b""]
+            for folder in folders:
+                os.chmod(WORK + b"/" + folder, 0o700)
+                for name in sorted(os.listdir(WORK + b"/" + folder)):
+                    if self._visit(folder + name):
+                        folders.append(folder + name + b"/")
+
+    def _visit(self, name: bytes) -> bool:
+        """True for a folder to enter."""
+        status = os.lstat(WORK + b"/" + name)
+        if len(name) > _MAX_PATH or name.count(b"/") >= _MAX_DEPTH:
+            self._skip(name, "too_deep")
+        elif stat.S_ISDIR(status.st_mode):
+            return True
+        elif not stat.S_ISREG(status.st_mode):
+            self._skip(name, "link" if stat.S_ISLNK(status.st_mode) else "not_regular")
+        elif self._given.get(name) == _fingerprint(status):
+            pass
+        elif not self._wanted:
+            self._skip(name, "not_requested")
+        elif not self._files_left:
+            self._skip(name, "too_many")
+        elif status.st_size > self._bytes_left:
+            self._skip(name, "too_large")
+        else:
+            self._send_file(name, status)
+        return False
+
+    def _send_file(self, name: bytes, status: os.stat_result) -> None:
+        self._files_left -= 1
+        self._bytes_left -= status.st_size
+        if not status.st_mode & stat.S_IRUSR:
+            os.chmod(WORK + b"/" + name, 0o600)
+        self._channel.send(FILE, encode({"name": name, "size": status.st_size}))
+        with open(WORK + b"/" + name, "rb", buffering=0) as file:
+            while data := file.read(CHUNK):
+                self._channel.send(DATA, data)
+                if self._channel.congested:
+                    self._channel.flush(CHUNK // 2)
+
+    def _skip(self, name: bytes, reason: str) -> None:
+        if self._listed_left:
+            self._listed_left -= 1
+            self._channel.send(SKIPPED, encode({"name": name, "reason": reason}))
+        else:
+            self.unlisted += 1

@@ -1,0 +1,29 @@
+// Decides what goes into the working directory, before anything is started.
+#pragma once
+
+#include <husk/files.hpp>
+
+#include <map>
+#include <vector>
+
+#include "run/script.hpp"
+
+namespace husk::run {
+
+struct Input {
+  enum class Kind { folder, memory, disk };
+  Kind kind = Kind::folder;
+  std::string_view content{};    ///< Points into the script or the options.
+  std::filesystem::path path{};  ///< With no link in it.
+  std::uint64_t size = 0;
+};
+
+struct Inputs {
+  std::map<std::string, Input> entries;  ///< By name, so that a folder comes before what it holds.
+  std::vector<SkippedFile> left_out;
+};
+
+/// Throws invalid_input for a missing path, a bad or repeated name, or more than `tmp_size` holds.
+Inputs plan_inputs(const Script& script, const std::vector<InputFile>& files, Size tmp_size);
+
+}  // namespace husk::run

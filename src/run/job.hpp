@@ -1,0 +1,33 @@
+#pragma once
+
+#include <husk/options.hpp>
+
+#include "engine/spec.hpp"
+#include "run/inputs.hpp"
+#include "run/output_queue.hpp"
+#include "run/returned_files.hpp"
+#include "run/script.hpp"
+#include "run/settings.hpp"
+
+namespace husk::run {
+
+/// One script with its options, checked and ready for a container. The constructor throws invalid_input.
+struct Job {
+  /// `job_options` must outlive the job.
+  Job(Script job_script, const Options& job_options, const engine::Spec& spec)
+      : script(std::move(job_script)),
+        options((check_job_options(job_options), job_options)),
+        inputs(plan_inputs(script, options.files, spec.tmp_size)),
+        returned(options, spec.tmp_size),
+        output(options) {}
+
+  [[nodiscard]] bool cancelled() const { return options.cancel.cancelled() || output.abandoned(); }
+
+  const Script script;
+  const Options& options;
+  const Inputs inputs;
+  ReturnedFiles returned;
+  OutputQueue output;
+};
+
+}  // namespace husk::run

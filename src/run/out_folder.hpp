@@ -1,0 +1,38 @@
+#pragma once
+
+#include <husk/files.hpp>
+
+#include "process/descriptor.hpp"
+
+namespace husk::run {
+
+/// Writes files beneath one folder, one at a time, never through a link and never as programs.
+class OutFolder {
+ public:
+  /// Makes the folder if needed. Throws invalid_input if it can't be written to.
+  OutFolder(const std::filesystem::path& path, bool overwrite);
+  OutFolder(const OutFolder&) = delete;
+  OutFolder& operator=(const OutFolder&) = delete;
+  ~OutFolder() { abandon(); }
+
+  /// Each returns why the file can't be kept, if so, and has then removed what it wrote.
+  /// `name` must be one that stays_beneath().
+  std::optional<SkipReason> begin(std::string_view name);
+  std::optional<SkipReason> write(std::string_view data);
+  std::optional<SkipReason> commit();
+
+  /// Removes a file that was begun and not committed.
+  void abandon() noexcept;
+
+ private:
+  SkipReason fail();
+
+  process::Descriptor root_;
+  bool overwrite_;
+  process::Descriptor parent_;
+  process::Descriptor file_;
+  std::string final_name_;
+  std::string written_name_;
+};
+
+}  // namespace husk::run

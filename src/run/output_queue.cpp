@@ -1,0 +1,59 @@
+#include "run/output_queue.hpp"
+
+#include <husk/error.hpp>
+
+namespace husk::run {
+namespace {
+
+// What a piece costs beyond its bytes, so that a flood of tiny ones fills the queue too.
+constexpr std::size_t overhead = 64;
+
+}  // namespace
+
+void OutputQueue::push(Stream stream, std::string_view bytes) {
+  if (bytes.empty() || abandoned_ || !(stream == Stream::out ? options_.on_out : options_.on_err)) return;
+  const std::scoped_lock lock(mutex_);
+  pieces_.emplace_back(stream, bytes);
+  size_ += bytes.size() + overhead;
+  changed_.notify_one();
+}
+
+void OutputQueue::close() {
+  const std::scoped_lock lock(mutex_);
+  closed_ = true;
+  changed_.notify_one();
+}
+
+void OutputQueue::deliver() {
+  while (true) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [this] { return closed_ || !pieces_.empty(); });
+    if (pieces_.empty()) return;
+    const auto [stream, bytes] = std::move(pieces_.front());
+    pieces_.pop_front();
+    size_ -= bytes.size() + overhead;
+    lock.unlock();
+    try {
+      (stream == Stream::out ? options_.on_out : options_.on_err)(bytes);
+    } catch (...) {
+      abandoned_ = true;
+      throw;
+    }
+  }
+}
+
+Result deliver_and_get(OutputQueue& queue, std::future<Result>& result) {
+  try {
+    queue.deliver();
+  } catch (...) {
+    try {
+      result.get();
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::cleanup_failed) throw;
+    }
+    throw;
+  }
+  return result.get();
+}
+
+}  // namespace husk::run

@@ -1,0 +1,36 @@
+#include <husk/result.hpp>
+
+namespace husk {
+
+std::string_view to_string(Outcome outcome) {
+  switch (outcome) {
+    case Outcome::exited: return "exited";
+    case Outcome::signaled: return "signaled";
+    case Outcome::timed_out: return "timed_out";
+    case Outcome::output_limit: return "output_limit";
+    case Outcome::out_of_memory: return "out_of_memory";
+    case Outcome::cancelled: break;
+  }
+  return "cancelled";
+}
+
+std::string_view to_string(SkipReason reason) {
+  switch (reason) {
+    case SkipReason::not_requested: return "not_requested";
+    case SkipReason::link: return "link";
+    case SkipReason::not_regular: return "not_regular";
+    case SkipReason::bad_name: return "bad_name";
+    case SkipReason::too_deep: return "too_deep";
+    case SkipReason::too_many: return "too_many";
+    case SkipReason::too_large: return "too_large";
+    case SkipReason::exists: return "exists";
+    case SkipReason::write_failed: return "write_failed";
+    case SkipReason::out_of_time: return "out_of_time";
+    case SkipReason::version_control: return "version_control";
+    case SkipReason::environment: return "environment";
+    case SkipReason::secrets: break;
+  }
+  return "secrets";
+}
+
+}  // namespace husk

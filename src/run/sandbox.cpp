@@ -1,0 +1,209 @@
+#include "run/sandbox.hpp"
+
+#include <fcntl.h>
+
+#include <fmt/format.h>
+
+#include "guest/bundle.hpp"
+#include "guest/source.hpp"
+#include "run/execution.hpp"
+#include "text/printable.hpp"
+#include "text/strings.hpp"
+
+namespace husk::run {
+namespace {
+
+using namespace std::chrono_literals;
+using wire::Type;
+
+constexpr std::size_t chunk = KiB(64).bytes;
+// With no script running there is no hurry, and force is what can miss a container that is being created.
+constexpr Seconds idle_patience = 5s;
+
+std::vector<engine::Guard> guards_for(const engine::Spec& spec, const Seam& seam) {
+  auto guards = engine::hardening(spec);
+  if (seam.edit_guards) seam.edit_guards(guards);
+  return guards;
+}
+
+std::string filter_for(std::string_view machine, const Seam& seam) {
+  auto rules = engine::deny_list();
+  if (seam.edit_filter) seam.edit_filter(rules);
+  std::string hex;
+  for (const char byte : engine::compile_filter(rules, machine))
+    hex += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+  return hex;
+}
+
+}  // namespace
+
+Sandbox::Sandbox(const engine::Spec& spec, Seconds start_timeout, Seam seam)
+    : spec_(spec),
+      start_timeout_(start_timeout),
+      seam_(std::move(seam)),
+      container_(spec, guards_for(spec, seam_),
+                 {"-I", "-S", "-c", std::string(guest::source("bootstrap.py"))}),
+      link_(container_),
+      patience_(idle_patience) {
+  const std::string bundle = guest::bundle(seam_.edit_guest);
+  link_.send_raw(fmt::format("{:08}{}", bundle.size(), bundle));
+  wire::Fields request;
+  request.add("patience_ms", static_cast<std::uint64_t>(start_timeout.count() * 1000) + 1000);
+  for (const std::string& path : engine::evidence_files()) request.add("path", path);
+  link_.send(Type::survey, request.encode());
+}
+
+const std::vector<engine::Finding>& Sandbox::survey(const std::function<bool()>& cancelled) {
+  if (!findings_.empty()) return findings_;
+  const wire::Fields inside = expect(Type::facts, cancelled);
+  wire::Fields inspected;
+  if (spec_.gvisor()) {
+    std::string words = container_.inspect(engine::inspected_facts, process::after(start_timeout_));
+    std::ranges::replace_if(words, [](char c) { return c == ' ' || c == '\n'; }, '\0');
+    inspected = wire::Fields(words);
+  }
+  machine_ = inside.text("machine");
+  findings_ = engine::examine(spec_, [&](std::string_view name) {
+    return inspected.find(name) ? inspected.find(name) : inside.find(name);
+  });
+  return findings_;
+}
+
+Result Sandbox::run(Job& job) {
+  Result result;
+  try {
+    prepare(job.script.name, job.options.env, [&] { return job.cancelled(); });
+    upload(job);
+    result = execute(job);
+  } catch (const Cancelled&) {
+    result.outcome = Outcome::cancelled;
+    patience_ = 1500ms;
+  }
+  result.left_out = job.inputs.left_out;
+  return result;
+}
+
+void Sandbox::prepare(const std::string& script, const std::map<std::string, std::string>& env,
+                      const std::function<bool()>& cancelled) {
+  survey(cancelled);
+  if (seam_.check_guards) engine::require_guards(spec_, findings_);
+  wire::Fields request;
+  request.add("script", script).add("filter", filter_for(machine_, seam_));
+  for (const std::string& entry : script_environment(spec_, env)) request.add("env", entry);
+  link_.send(Type::prepare, request.encode());
+  expect(Type::ready, cancelled);
+}
+
+void Sandbox::upload(const Job& job) {
+  const std::function<bool()> cancelled = [&] { return job.cancelled(); };
+  for (const auto& [name, input] : job.inputs.entries) {
+    if (input.kind == Input::Kind::folder) {
+      link_.send(Type::folder, name);
+      continue;
+    }
+    link_.send(Type::file, wire::Fields().add("name", name).add("size", input.size).encode());
+    if (input.kind == Input::Kind::disk) upload_from_disk(input, cancelled);
+    for (std::size_t offset = 0; offset < input.content.size(); offset += chunk) {
+      link_.send(Type::data, input.content.substr(offset, chunk));
+      flush(chunk, cancelled);
+    }
+  }
+  flush(chunk, cancelled);
+  if (cancelled()) throw Cancelled();
+}
+
+void Sandbox::upload_from_disk(const Input& input, const std::function<bool()>& cancelled) {
+  const process::Descriptor file(open(input.path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
+  for (std::uint64_t left = input.size; left > 0;) {
+    std::string piece;
+    process::read_some(file.get(), piece, static_cast<std::size_t>(std::min<std::uint64_t>(left, chunk)));
+    if (piece.empty()) {
+      throw Error(ErrorKind::invalid_input, text::quote(input.path.string()) +
+                                                " shrank or vanished while it was being sent: try again");
+    }
+    left -= piece.size();
+    link_.send(Type::data, piece);
+    flush(chunk, cancelled);
+  }
+}
+
+Result Sandbox::execute(Job& job) {
+  patience_ = 0s;
+  Execution execution(link_, job);
+  Ending& ending = execution.ending;
+  std::optional<Error> breakdown;
+  if (execution.run()) {
+    patience_ = idle_patience;
+  } else {
+    job.returned.cut_off();
+    if (link_.ended()) breakdown = container_.explain_end(true);
+    // A script that used up the memory can take its supervisor with it, and under gVisor always does.
+    if (!ending.cancelled && (breakdown || !ending.exit)) {
+      remove();
+      ending.engine_saw_oom = container_.ran_out_of_memory();
+    }
+  }
+  Result& result = execution.result;
+  const bool explained = conclude(ending, job.options.timeout, result);
+  // An ordinary end counts only if all that belongs to it has arrived.
+  const bool ordinary = result.outcome == Outcome::exited || result.outcome == Outcome::signaled;
+  if (!explained || (ordinary && patience_ == 0s)) {
+    throw breakdown ? *breakdown
+                    : Error(ErrorKind::sandbox_failed,
+                            "the container stopped answering while it sent the script's files: try again");
+  }
+  job.returned.move_into(result);
+  return std::move(result);
+}
+
+void Sandbox::flush(std::size_t most, const std::function<bool()>& cancelled) {
+  const process::Deadline deadline = process::after(start_timeout_);
+  while (link_.backlog() > most) {
+    wait(deadline, cancelled);
+    if (const auto frame = link_.next()) {
+      if (frame->type == Type::failure) throw_failure(*frame);
+      wire::reject("a frame out of order");
+    }
+  }
+}
+
+wire::Fields Sandbox::expect(Type type, const std::function<bool()>& cancelled) {
+  const process::Deadline deadline = process::after(start_timeout_);
+  while (true) {
+    if (const auto frame = link_.next()) {
+      answered_ = true;
+      if (frame->type == Type::failure) throw_failure(*frame);
+      if (frame->type != type) wire::reject("a frame out of order");
+      return wire::Fields(frame->payload);
+    }
+    wait(deadline, cancelled);
+  }
+}
+
+void Sandbox::wait(process::Deadline deadline, const std::function<bool()>& cancelled) {
+  if (cancelled()) throw Cancelled();
+  if (link_.ended()) throw container_.explain_end(answered_);
+  if (process::passed(deadline)) {
+    patience_ = 0s;
+    throw Error(ErrorKind::sandbox_failed,
+                fmt::format("the container wasn't ready after {:g} s: see whether the engine is overloaded "
+                            "or stuck, or raise --start-timeout",
+                            start_timeout_.count()));
+  }
+  link_.pump(process::next_check(deadline));
+}
+
+void Sandbox::remove() {
+  container_.remove(patience_);
+}
+
+void Sandbox::remove_and_throw(const Error& error) {
+  try {
+    remove();
+  } catch (const Error& second) {
+    throw Error(ErrorKind::cleanup_failed, fmt::format("{}. Before that: {}", second.what(), error.what()));
+  }
+  throw error;
+}
+
+}  // namespace husk::run

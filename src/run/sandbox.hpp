@@ -1,0 +1,60 @@
+#pragma once
+
+#include <husk/result.hpp>
+
+#include "engine/evidence.hpp"
+#include "run/job.hpp"
+#include "run/link.hpp"
+#include "run/seam.hpp"
+
+namespace husk::run {
+
+/// Thrown by a wait that was cancelled before the script's release.
+struct Cancelled : std::exception {};
+
+/// One container and the conversation with its supervisor. For one thread at a time.
+class Sandbox {
+ public:
+  /// Starts the container, and doesn't wait for it.
+  Sandbox(const engine::Spec& spec, Seconds start_timeout, Seam seam = {});
+
+  [[nodiscard]] const std::string& name() const { return container_.name(); }
+
+  /// Waits for the supervisor, and says which guards are in force. run() does this if nobody has.
+  const std::vector<engine::Finding>& survey(const std::function<bool()>& cancelled);
+
+  Result run(Job& job);
+
+  /// Throws cleanup_failed.
+  void remove();
+
+  /// Removes the container after `error`, and throws that, or cleanup_failed with both messages.
+  [[noreturn]] void remove_and_throw(const Error& error);
+
+ private:
+  void prepare(const std::string& script, const std::map<std::string, std::string>& env,
+               const std::function<bool()>& cancelled);
+  void upload(const Job& job);
+  void upload_from_disk(const Input& input, const std::function<bool()>& cancelled);
+  Result execute(Job& job);
+
+  /// Waits until the backlog is at most `most`.
+  void flush(std::size_t most, const std::function<bool()>& cancelled);
+  wire::Fields expect(wire::Type type, const std::function<bool()>& cancelled);
+  void wait(process::Deadline deadline, const std::function<bool()>& cancelled);
+
+  engine::Spec spec_;
+  Seconds start_timeout_;
+  Seam seam_;
+  engine::Container container_;
+  Link link_;
+  std::vector<engine::Finding> findings_;
+  std::string machine_;
+  bool answered_ = false;
+  Seconds patience_;  ///< How long the container gets to go by itself.
+};
+
+/// detonate(), with a seam.
+Result detonate(Script script, const Options& options, const Seam& seam = {});
+
+}  // namespace husk::run

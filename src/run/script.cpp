@@ -1,0 +1,75 @@
+#include "run/script.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <fmt/format.h>
+#include <husk/error.hpp>
+#include <husk/options.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+
+#include "process/descriptor.hpp"
+#include "text/printable.hpp"
+
+namespace husk::run {
+namespace {
+
+using namespace std::string_view_literals;
+
+[[noreturn]] void refuse(std::string_view what, std::string_view why) {
+  throw Error(ErrorKind::invalid_input, fmt::format("can't run {}: {}", what, why));
+}
+
+void check(std::string_view code, std::string_view what) {
+  if (code.size() > max_source_size.bytes) {
+    refuse(what, fmt::format("it is over the limit of {} for source; pass data with --file",
+                             to_string(max_source_size)));
+  }
+  const std::size_t nul = code.find('\0');
+  if (code.starts_with("\xff\xfe\0\0"sv) || code.starts_with("\0\0\xfe\xff"sv)) {
+    refuse(what, "it is saved as UTF-32, which Python can't read; save it as UTF-8");
+  }
+  if (code.starts_with("\xff\xfe") || code.starts_with("\xfe\xff") ||
+      (nul < 2 && code.find('\0', nul + 1) == nul + 2)) {
+    refuse(what, "it is saved as UTF-16, which Python can't read; save it as UTF-8");
+  }
+  if (nul != std::string_view::npos) {
+    refuse(what,
+           fmt::format("line {} has a NUL byte, which Python source can't hold; remove it, or write \\0",
+                       std::ranges::count(code.substr(0, nul), '\n') + 1));
+  }
+}
+
+}  // namespace
+
+std::string read_source(int fd, std::string_view what) {
+  std::string code;
+  std::array<char, 65536> buffer{};
+  while (code.size() <= max_source_size.bytes) {
+    const ssize_t count = read(fd, buffer.data(), buffer.size());
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR)
+      refuse(what, process::last_error() + "; name a Python file that you can read");
+    if (count > 0) code.append(buffer.data(), static_cast<std::size_t>(count));
+  }
+  return code;
+}
+
+Script script_from_code(std::string_view code) {
+  check(code, "the code");
+  return {std::string(default_script_name), std::string(code)};
+}
+
+Script script_from_file(const std::filesystem::path& path) {
+  const std::string what = text::quote(path.string());
+  const process::Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
+  if (!file) refuse(what, process::last_error() + "; name a Python file that you can read");
+  Script script{path.filename().string(), read_source(file.get(), what)};
+  check(script.code, what);
+  return script;
+}
+
+}  // namespace husk::run

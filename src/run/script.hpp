@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace husk::run {
+
+inline constexpr std::string_view default_script_name = "main.py";
+
+/// Source that CPython can be given as it is. The functions that make one throw invalid_input.
+struct Script {
+  std::string name;
+  std::string code;
+};
+
+Script script_from_code(std::string_view code);
+Script script_from_file(const std::filesystem::path& path);
+
+/// Reads a descriptor to its end, but no further than is needed to see that it is too large.
+std::string read_source(int fd, std::string_view what);
+
+}  // namespace husk::run

@@ -1,0 +1,9 @@
+#include <husk/version.hpp>
+
+namespace husk {
+
+std::string_view version() {
+  return HUSK_VERSION;
+}
+
+}  // namespace husk

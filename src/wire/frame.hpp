@@ -1,0 +1,94 @@
+// The protocol between the host and the supervisor. A frame is a type byte, a big-endian 32-bit length and a
+// payload, which is raw bytes or Fields. Both ends are built together, so there are no versions.
+//
+//   host                                supervisor
+//   survey                          →
+//                                   ←   facts
+//   prepare                         →
+//                                   ←   ready
+//   (folder | file data*)* go       →
+//   stdin* stop?                    ⇄   (out | err | credit)*
+//                                   ←   exit (file data* | skipped)* done
+//
+// The supervisor may send `failure` in place of any frame, and then exits.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace husk::wire {
+
+enum class Type : char {
+  // To the supervisor.
+  survey = 'S',
+  prepare = 'P',
+  folder = 'm',
+  go = 'G',
+  input = 'I',  ///< Empty at the end of stdin.
+  stop = 'X',
+  // Both ways.
+  file = 'f',
+  data = 'd',
+  // To the host.
+  facts = 'a',
+  ready = 'r',
+  out = 'o',
+  err = 'e',
+  credit = 'c',  ///< So many more bytes of stdin may be sent.
+  exit = 'x',
+  skipped = 's',
+  done = 'z',
+  failure = '!',
+};
+
+inline constexpr std::size_t max_payload = std::size_t{1} << 20U;
+
+struct Frame {
+  Type type{};
+  std::string payload{};
+};
+
+void append_frame(std::string& stream, Type type, std::string_view payload);
+
+/// Throws the sandbox_failed error for a supervisor that broke the protocol.
+[[noreturn]] void reject(std::string_view what);
+
+/// Cuts a hostile byte stream into the frames that a supervisor may send.
+class Decoder {
+ public:
+  void feed(std::string_view bytes);
+
+  /// The next whole frame. A bad type or length is rejected as soon as its header is there.
+  std::optional<Frame> next();
+
+ private:
+  std::string buffer_;
+  std::size_t start_ = 0;
+};
+
+/// A payload of "key=value" entries, each ending in NUL. A key may repeat.
+class Fields {
+ public:
+  Fields() = default;
+  explicit Fields(std::string_view payload);
+
+  Fields& add(std::string_view key, std::string_view value);
+  Fields& add(std::string_view key, std::uint64_t value) { return add(key, std::to_string(value)); }
+  [[nodiscard]] std::string encode() const;
+
+  [[nodiscard]] std::optional<std::string_view> find(std::string_view key) const;
+  /// Rejects a value that is there and isn't a number below 2^63.
+  [[nodiscard]] std::optional<std::uint64_t> find_number(std::string_view key) const;
+  /// These also reject a missing one.
+  [[nodiscard]] std::string_view text(std::string_view key) const;
+  [[nodiscard]] std::uint64_t number(std::string_view key) const;
+
+ private:
+  std::vector<std::pair<std::string, std::string>> entries_;
+};
+
+}  // namespace husk::wire
