@@ -40,6 +40,7 @@ int build(const Arguments& arguments) {
   ImageOptions options = arguments.options;
   options.engine = arguments.chosen_engine();
   options.cancel = cancel_on_interrupt();
+  options.on_notice = say;
   if (isatty(STDERR_FILENO) != 0) options.on_progress = say;
   try {
     const auto [image, unchanged] = build_image(options);
@@ -82,6 +83,15 @@ void add_build_flags(CLI::App& command, ImageOptions& options) {
       ->type_name("BASE");
   command.add_flag("--from-host", options.from_host, "Start from this machine's Python, with no registry");
   command.add_option("--python", options.python, "The Python to copy [python3]")->type_name("PATH");
+
+  command.add_option("--pip", options.pip, "Install this package, from wheels that your pip downloads")
+      ->type_name("PACKAGE")
+      ->allow_extra_args(false);
+  command.add_option("-r,--requirement", options.requirements, "Install the packages in this file")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  command.add_option("--wheels", options.wheels, "Take the wheels from this folder, with no network")
+      ->type_name("DIR");
   command.add_flag("--rebuild", options.rebuild, "Build even if the inputs haven't changed");
   command.add_option("--runtime", options.runtime, "The OCI runtime of the build's containers")
       ->envname("HUSK_RUNTIME")
@@ -89,6 +99,7 @@ void add_build_flags(CLI::App& command, ImageOptions& options) {
   command.footer(
       "Examples:\n"
       "  husk image build --from-host\n"
+      "  husk image build data --pip pandas --pip matplotlib -r requirements.txt\n"
       "  husk image build py312 --from python:3.12-slim");
 }
 

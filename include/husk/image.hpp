@@ -23,18 +23,30 @@ struct ImageOptions {
   /// The OCI runtime of the containers that do the building. Empty for the engine's default.
   std::string runtime{};
 
-  /// The image to start from, which is pulled if the engine lacks it. Empty for default_base.
+  /// The image to start from, which is pulled if the engine lacks it. Empty for default_base, or,
+  /// where there are packages to install and it exists, for default_image.
   std::string base{};
   /// Start from a copy of this machine's Python instead, with no registry. Linux only.
   bool from_host = false;
   /// The interpreter that from_host copies. Empty for the `python3` on PATH.
   std::filesystem::path python{};
 
+  /// Packages to install, such as "pandas>=2". Only names, extras, versions, markers and hashes are taken.
+  /// The pip of the `python3` on PATH downloads their wheels, with the user's settings.
+  std::vector<std::string> pip{};
+  /// Files of more such lines.
+  std::vector<std::filesystem::path> requirements{};
+  /// A folder to take the wheels from, with no network.
+  std::filesystem::path wheels{};
+
   /// Build even if the image was made from the same inputs.
   bool rebuild = false;
 
   /// Gets one printable line for each step, on the calling thread.
   std::function<void(std::string_view)> on_progress{};
+  /// Gets the lines that a user should always see, such as that the network is about to be used. Where it
+  /// isn't set, they go to on_progress.
+  std::function<void(std::string_view)> on_notice{};
   /// A cancelled build cleans up, and throws sandbox_failed.
   CancelToken cancel{};
 };
@@ -60,8 +72,8 @@ struct BuiltImage {
   bool unchanged = false;  ///< The image was there already, made from the same inputs.
 };
 
-/// Builds an image, and gives it its name only once it is whole: a failed build changes nothing, and of
-/// several builds of one name the last to end wins. Throws Error.
+/// Builds an image, and gives it its name only once it is whole, so a failed build changes nothing and
+/// several builds of one name can run at once. Throws Error.
 BuiltImage build_image(const ImageOptions& options = {});
 
 /// Whether the engine has an image of this name, whoever built it. Never pulls.

@@ -9,6 +9,7 @@
 
 #include "engine/client.hpp"
 #include "guest/source.hpp"
+#include "image/packages.hpp"
 #include "image/workshop.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
@@ -34,14 +35,18 @@ void check(const ImageOptions& options) {
     refuse("an image has one source: give --from or --from-host");
   if (!options.from_host && !options.python.empty())
     refuse("--python names the Python to copy: add --from-host");
+  if (!options.wheels.empty() && options.pip.empty() && options.requirements.empty()) {
+    refuse("--wheels only says where packages come from: name them with --pip or -r");
+  }
   if (!options.base.empty()) engine::check_image_name(options.base);
 }
 
 Origin pack_host(const Workshop& workshop, const std::filesystem::path& archive) {
   workshop.progress("copying this machine's Python");
+  const std::filesystem::path& python = workshop.options().python;
   const Answer answer = workshop.run_on_host(
-      {.modules = {"rootfs", "from_host"}, .args = {archive}, .failure = "can't copy this machine's Python"},
-      {"-S"});
+      python.empty() ? "python3" : python.string(), {"-S"},
+      {.modules = {"rootfs", "from_host"}, .args = {archive}, .failure = "can't copy this machine's Python"});
   return {
       .source = "host", .digest = answer.one("digest"), .env = {{"PATH", "/usr/local/bin:/usr/bin:/bin"}}};
 }
@@ -50,7 +55,7 @@ Stored pull(const Workshop& workshop, const std::string& base) {
   const Engine engine = workshop.options().engine;
   // Podman would ask which registry a short name means.
   const bool official = engine == Engine::podman && !text::contains(base, "/");
-  workshop.progress(fmt::format("pulling {} over the network", base));
+  workshop.notice(fmt::format("pulling {} over the network", base));
   const auto pulled = workshop.ask({"pull", "--quiet", "--", official ? "docker.io/library/" + base : base});
   // A registry that is down draws the same words from the client as an engine that is, so ask the engine.
   auto stored = inspect(engine, base);
@@ -61,9 +66,16 @@ Stored pull(const Workshop& workshop, const std::string& base) {
                           base, pulled.killed ? "it took too long" : text::excerpt(pulled.err)));
 }
 
+std::string base_name(const ImageOptions& options) {
+  if (!options.base.empty()) return options.base;
+  const bool adds_packages = !options.pip.empty() || !options.requirements.empty();
+  return std::string(adds_packages && image_exists(default_image, options.engine) ? default_image
+                                                                                  : default_base);
+}
+
 Origin fetch_base(const Workshop& workshop, const std::optional<Stored>& previous) {
   const ImageOptions& options = workshop.options();
-  const std::string name = options.base.empty() ? std::string(default_base) : options.base;
+  const std::string name = base_name(options);
   auto found = inspect(options.engine, name);
   const Stored base = found ? std::move(*found) : pull(workshop, name);
   Origin origin{.source = name, .digest = base.id, .image = base.id};
@@ -89,8 +101,22 @@ std::string digest_of(const std::vector<std::string>& parts) {
   return fmt::format("{:016x}", hash);
 }
 
-std::string inputs_digest(const Origin& origin, const Program& prepare) {
-  std::vector<std::string> parts{format_version, HUSK_VERSION, origin.source, origin.digest};
+/// What tells one choice of packages from another.
+std::vector<std::string> package_inputs(const ImageOptions& options, std::vector<std::string> requirements) {
+  if (options.wheels.empty()) return requirements;
+  for (const std::filesystem::path& wheel : wheels_in(options.wheels)) {
+    const auto written =
+        std::chrono::duration_cast<std::chrono::microseconds>(last_write_time(wheel).time_since_epoch());
+    requirements.push_back(
+        fmt::format("{} {} {}", wheel.filename().string(), file_size(wheel), written.count()));
+  }
+  return requirements;
+}
+
+std::string inputs_digest(const Origin& origin, const Program& prepare,
+                          const std::vector<std::string>& packages) {
+  std::vector<std::string> parts{format_version, HUSK_VERSION, origin.source, origin.digest,
+                                 digest_of(packages)};
   for (const std::string& module : prepare.modules)
     parts.emplace_back(guest::source("image/" + module + ".py"));
   return digest_of(parts);
@@ -131,20 +157,27 @@ namespace husk {
 BuiltImage build_image(const ImageOptions& options) {
   using namespace image;
   check(options);
+  const std::vector<std::string> requirements = requirements_of(options);
+  const std::vector<std::string> packages = package_inputs(options, requirements);
   const auto previous = inspect(options.engine, options.name);
   engine::sweep_leftovers(options.engine);
 
   Workshop workshop(options);
   const std::filesystem::path archive = workshop.folder() / "rootfs.tar";
   Origin origin = options.from_host ? pack_host(workshop, archive) : fetch_base(workshop, previous);
-  Program prepare{.modules = {"prepare"}, .failure = "can't prepare the image"};
-  const std::string inputs = inputs_digest(origin, prepare);
-  if (previous && previous->label(label::inputs) == inputs && !options.rebuild) {
+  Program prepare{.modules = {"wheels", "prepare"}, .failure = "can't prepare the image"};
+  const std::string inputs = inputs_digest(origin, prepare, packages);
+  const auto up_to_date = [&](const std::optional<Stored>& stored) {
+    return stored && stored->label(label::inputs) == inputs && !options.rebuild;
+  };
+  if (up_to_date(previous)) {
     return {.image = previous->describe(options.name), .unchanged = true};
   }
   if (origin.image.empty()) origin.image = workshop.import(archive, origin.env, {});
 
   prepare.args = {inputs};
+  prepare.input = wheel_stream(requirements.empty() ? std::vector<std::filesystem::path>()
+                                                    : fetch_wheels(workshop, origin.image, requirements));
   const Answer prepared = workshop.modify(origin.image, prepare, archive);
   const std::string id = workshop.import(archive, origin.env, labels_for(origin, inputs, prepared));
   workshop.examine(id,
@@ -153,6 +186,8 @@ BuiltImage build_image(const ImageOptions& options) {
   // Read first: once it has the name, another build can replace and remove it.
   const auto built = inspect(options.engine, id);
   const auto replaced = inspect(options.engine, options.name);
+  // Another build may have made the same image meanwhile, and runs may already be starting from that one.
+  if (up_to_date(replaced)) return {.image = replaced->describe(options.name)};
   require(options.engine, engine::ask(options.engine, {"tag", "--", id, options.name}),
           "can't name the image");
   if (replaced && replaced->built_by_husk()) workshop.discard_later(replaced->id);

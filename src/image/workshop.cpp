@@ -108,6 +108,10 @@ void Workshop::progress(std::string_view line) const {
   if (options_.on_progress) options_.on_progress(text::printable(line));
 }
 
+void Workshop::notice(std::string_view line) const {
+  options_.on_notice ? options_.on_notice(text::printable(line)) : progress(line);
+}
+
 void Workshop::stop_if_cancelled() const {
   if (options_.cancel.cancelled()) {
     throw Error(ErrorKind::sandbox_failed, fmt::format("the build of {} was cancelled", options_.name));
@@ -135,7 +139,13 @@ Answer Workshop::converse(process::Child& child, const Program& program, process
     for (const std::string_view line : text::split(std::string_view(pending).substr(0, whole), "\n")) {
       const std::string_view key = line.substr(0, line.find(' '));
       const std::string_view value = text::trim(line.substr(key.size()));
-      key == "step" || key == "note" ? progress(value) : answer.add(key, value);
+      if (key == "step") {
+        progress(value);
+      } else if (key == "note") {
+        notice(value);
+      } else {
+        answer.add(key, value);
+      }
     }
     pending.erase(0, whole);
   };
@@ -145,8 +155,8 @@ Answer Workshop::converse(process::Child& child, const Program& program, process
   return answer;
 }
 
-Answer Workshop::run_on_host(const Program& program, std::vector<std::string> flags) const {
-  const std::string python = options_.python.empty() ? "python3" : options_.python.string();
+Answer Workshop::run_on_host(const std::string& python, std::vector<std::string> flags,
+                             const Program& program) const {
   flags.insert(flags.begin(), python);
   append(flags, python_args(program));
   std::optional<process::Child> child;
@@ -154,15 +164,17 @@ Answer Workshop::run_on_host(const Program& program, std::vector<std::string> fl
     child.emplace(process::Command{.argv = std::move(flags), .env = {"TMPDIR=" + folder_.string()}});
   } catch (const std::system_error& error) {
     throw Error(ErrorKind::invalid_input,
-                fmt::format("can't start {} ({}): name CPython 3.9 or newer with --python",
-                            text::quote(python), error.code().message()));
+                fmt::format("can't start {} ({}): husk needs CPython 3.9 or newer there", text::quote(python),
+                            error.code().message()));
   }
   process::Finished finished;
   Answer answer = converse(*child, program, finished);
   if (!finished.ok()) {
-    throw Error(ErrorKind::image_unusable,
-                fmt::format("{}: {}", program.failure,
-                            finished.killed ? "it took too long" : text::excerpt(finished.err)));
+    std::string cause = finished.killed ? "it took too long" : text::excerpt(finished.err);
+    // Python 2 gets no further than its flags.
+    if (cause.empty() || cause.starts_with("Unknown option: -I"))
+      cause = text::quote(python) + " isn't CPython 3.9 or newer";
+    throw Error(ErrorKind::image_unusable, fmt::format("{}: {}", program.failure, cause));
   }
   return answer;
 }

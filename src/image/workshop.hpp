@@ -16,7 +16,7 @@ struct Program {
   std::string failure{};                 ///< How the error begins if it fails.
 };
 
-/// A program's "KEY VALUE" lines. Those with the keys `step` and `note` go to on_progress instead.
+/// A program's "KEY VALUE" lines. Those with the keys `step` and `note` go to the user instead.
 class Answer {
  public:
   void add(std::string_view key, std::string_view value) { values_[std::string(key)].emplace_back(value); }
@@ -41,12 +41,13 @@ class Workshop {
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
 
   void progress(std::string_view line) const;
+  void notice(std::string_view line) const;
 
   /// Runs the engine's client, and throws if the build was cancelled.
   process::Finished ask(std::vector<std::string> args, process::RunOptions run = {}) const;
 
-  /// Runs a program with ImageOptions::python, and `flags` for the interpreter.
-  Answer run_on_host(const Program& program, std::vector<std::string> flags) const;
+  /// Runs a program with one of the host's interpreters, which gets `flags`.
+  Answer run_on_host(const std::string& python, std::vector<std::string> flags, const Program& program) const;
 
   /// Runs a program as the script's user, in a container that has no network and keeps no changes.
   Answer examine(const std::string& image, const Program& program);

@@ -13,9 +13,10 @@ import sysconfig
 from image.rootfs import RootFs, beneath, merged
 
 TOOLS = """
-    sh bash [ awk base64 basename cat chmod cmp cp cut date dd df diff dirname du echo env expr false find grep
-    gzip head id kill ln ls md5sum mkdir mkfifo mktemp mv nproc od printenv printf pwd readlink realpath rm rmdir
-    sed seq sha256sum sleep sort stat tail tar tee test timeout touch tr true uname uniq wc which whoami xargs yes
+    sh bash [ awk base64 basename cat chmod cmp cp cut date dd df diff dirname du echo env expr false find
+    grep gzip head id kill ln ls md5sum mkdir mkfifo mktemp mv nproc od printenv printf pwd readlink
+    realpath rm rmdir sed seq sha256sum sleep sort stat tail tar tee test timeout touch tr true uname uniq
+    wc which whoami xargs yes
 """
 # What a manylinux wheel may expect of the system, less X11, OpenGL and GLib; then what glibc loads by name.
 LIBRARIES = """
@@ -23,15 +24,16 @@ LIBRARIES = """
     libutil.so.1 libnsl.so.1 libanl.so.1 libresolv.so.2 libz.so.1 libexpat.so.1
     libnss_files.so.2 libnss_dns.so.2
 """
-# The user's own additions, and the parts of the standard library that test it or need a display or a compiler.
+# The user's additions, and the parts of the standard library that test it or need a display or a compiler.
 LEFT_OUT = """
-    site-packages dist-packages sitecustomize* usercustomize* *.pth .* *.opt-?.pyc config-3* build-details.json
-    test tests _test* _ctypes_test* _xxtest* xx* idlelib tkinter _tkinter* turtle.* turtledemo ensurepip
+    site-packages dist-packages sitecustomize* usercustomize* *.pth .* *.opt-?.pyc config-3*
+    build-details.json test tests _test* _ctypes_test* _xxtest* xx* idlelib tkinter _tkinter* turtle.*
+    turtledemo ensurepip
 """
 ETC = {
     "/etc/passwd": "root:x:0:0:root:/root:/bin/sh\n",
     "/etc/group": "root:x:0:\n",
-    "/etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\nservices: files\nprotocols: files\n",
+    "/etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\nservices: files\n",
 }
 SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin"
 
@@ -58,7 +60,9 @@ def relocate(source: str, content: bytes) -> bytes:
             content = content.replace(old, new)
         elif content.startswith(b"\x7fELF") and len(old) >= len(new):
             # Nothing may shift in a binary, and more slashes spell the same path.
-            content = content.replace(old, new.ljust(len(old), b"/"))
+            content = content.replace(old + b"/", new.ljust(len(old) + 1, b"/"))
+            # The linker may have made the end of the bare prefix serve as another string, such as "3.9.18".
+            content = content.replace(old + b"\0", os.path.basename(old).rjust(len(old), b"/") + b"\0")
     return content
 
 
@@ -123,7 +127,7 @@ def add_libraries(root: RootFs) -> None:
     extras = []
     for name in LIBRARIES.split():
         extras += [path for folder in folders if os.path.exists(path := f"{folder}/{name}")][:1]
-    searched = {}
+    searched: dict[str, None] = {}
     for path in needed + extras + linked_libraries(extras):
         target = place(path)
         if beneath(target, os.path.expanduser("~").rstrip("/") or "/root"):

@@ -8,7 +8,9 @@ import sys
 import types
 
 if sys.version_info[:2] < tuple((3, 9)) or sys.implementation.name != "cpython":  # noqa: C409
-    sys.exit(f"this is {sys.implementation.name} {sys.version.split()[0]}, and husk needs CPython 3.9 or newer")
+    sys.exit(
+        f"this is {sys.implementation.name} {sys.version.split()[0]}, and husk needs CPython 3.9 or newer"
+    )
 
 end = sys.argv.index("--")
 sys.modules["image"] = types.ModuleType("image")

@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 import compileall
+import glob
 import importlib.metadata
 import os
 import platform
 import re
+import shutil
 import site
 import stat
 import subprocess
 import sys
+import warnings
+
+from image.wheels import install_all
 
 NOBODY = 65534
+FONT_CACHE = "/opt/husk/matplotlib"
 
 
 def set_account(database: str, entry: str) -> None:
@@ -40,13 +46,30 @@ def cache_libraries() -> None:
 
 
 def code_folders() -> list[str]:
-    folders = sorted({os.path.realpath(path) for path in sys.path + site.getsitepackages() if os.path.isdir(path)})
+    folders = sorted(
+        {os.path.realpath(path) for path in sys.path + site.getsitepackages() if os.path.isdir(path)}
+    )
     return [path for path in folders if not any(path.startswith(other + "/") for other in folders)]
 
 
 def compile_code(folder: str) -> None:
-    # Packages ship files that don't compile, such as templates. Those fail on import, as they do anywhere.
-    compileall.compile_dir(folder, quiet=2, workers=min(len(os.sched_getaffinity(0)), 4))
+    """compileall's own workers can be new interpreters, which would run packages' .pth files as root."""
+    sources = [
+        f"{place}/{name}" for place, _, names in os.walk(folder) for name in names if name.endswith(".py")
+    ]
+    count = min(len(os.sched_getaffinity(0)), 4)
+    workers = []
+    for share in range(count):
+        if worker := os.fork():
+            workers.append(worker)
+            continue
+        warnings.simplefilter("ignore")
+        # Packages ship files that don't compile, such as templates. Those fail on import, as anywhere.
+        for source in sources[share::count]:
+            compileall.compile_file(source, quiet=2)
+        os._exit(0)
+    if any(os.waitpid(worker, 0)[1] for worker in workers):
+        sys.exit(f"compiling {folder} crashed, or ran out of memory")
 
 
 def grant(path: str, wanted: int) -> None:
@@ -67,6 +90,30 @@ def open_to_all(top: str) -> None:
             grant(os.path.join(folder, name), 0o444)
 
 
+def cache_fonts() -> None:
+    """Saves each run from searching the fonts. This is a package's code, so it runs as the script's user."""
+    if not any(os.path.isfile(f"{folder}/matplotlib/font_manager.py") for folder in site.getsitepackages()):
+        return
+    print("step building matplotlib's font cache", flush=True)
+    finished = subprocess.run(
+        [sys.executable, "-I", "-c", "import matplotlib.font_manager"],
+        env={**os.environ, "HOME": "/tmp", "MPLCONFIGDIR": "/tmp/fonts", "OPENBLAS_NUM_THREADS": "1"},
+        user=NOBODY,
+        group=NOBODY,
+        extra_groups=[],
+        stdout=subprocess.DEVNULL,
+        timeout=600,
+        check=False,
+    )
+    if finished.returncode != 0:
+        sys.exit("matplotlib can't be imported")
+    shutil.rmtree(FONT_CACHE, ignore_errors=True)
+    os.mkdir(FONT_CACHE)
+    for cache in glob.glob("/tmp/fonts/fontlist-*.json"):
+        if stat.S_ISREG(os.lstat(cache).st_mode):
+            shutil.copyfile(cache, os.path.join(FONT_CACHE, os.path.basename(cache)))
+
+
 def report() -> None:
     print("python", platform.python_version())
     for distribution in importlib.metadata.distributions(path=site.getsitepackages()):
@@ -80,12 +127,14 @@ def main(inputs: str) -> None:
     set_account("/etc/passwd", f"nobody:x:{NOBODY}:{NOBODY}:nobody:/tmp/home:/bin/sh")
     set_account("/etc/group", f"nobody:x:{NOBODY}:")
     add_python_alias()
+    install_all(sys.stdin.buffer)
     cache_libraries()
     print("step compiling bytecode", flush=True)
     for folder in code_folders():
         compile_code(folder)
         open_to_all(folder)
     open_to_all(os.path.realpath(sys.executable))
+    cache_fonts()
     with open("/opt/husk/inputs", "w") as file:
         file.write(inputs)
     open_to_all("/opt/husk")

@@ -22,7 +22,7 @@ def merged(path: str) -> str:
 
 
 class RootFs:
-    """All of it belongs to root and is readable by anyone, whatever the host's modes. A name's first use wins."""
+    """Owned by root and readable by anyone, whatever the host's modes. A name's first use wins."""
 
     def __init__(self) -> None:
         self.folders = {"/tmp": 0o1777}
@@ -94,4 +94,10 @@ class RootFs:
                 with open(source, "rb") as file:
                     content = edit(source, file.read())
                 # Bytecode is valid only while its source keeps its time.
-                put(path, tarfile.REGTYPE, 0o755 if stat.st_mode & 0o111 else 0o644, content, int(stat.st_mtime))
+                put(
+                    path,
+                    tarfile.REGTYPE,
+                    0o755 if stat.st_mode & 0o111 else 0o644,
+                    content,
+                    int(stat.st_mtime),
+                )

@@ -15,4 +15,6 @@ def main(inputs: str) -> None:
     except FileNotFoundError:
         pass
     # gVisor can keep a container's writes to itself, and so does a VOLUME.
-    sys.exit("the engine didn't keep what the build wrote: use --runtime runc, and a base with no VOLUME on /opt")
+    sys.exit(
+        "the engine didn't keep what the build wrote: use --runtime runc, and a base with no VOLUME on /opt"
+    )

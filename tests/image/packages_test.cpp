@@ -1,0 +1,197 @@
+#include "image/packages.hpp"
+
+#include <fmt/format.h>
+
+#include "image/requirements.hpp"
+#include "image/scratch.hpp"
+#include "support/environment.hpp"
+#include "support/errors.hpp"
+
+namespace husk::test {
+namespace {
+
+namespace fs = std::filesystem;
+using Lines = std::vector<std::string>;
+
+/// The packages of index.py, with pip set to use them and nothing else.
+struct Index {
+  TempFolder folder;
+  LoopbackServer server{{.argv = {"python3", HUSK_ROOT "/tests/image/index.py", folder.path()}}};
+  ScopedVariable url{"PIP_INDEX_URL", "http://user:index-password@" + server.address + "/simple"};
+  ScopedVariable config{"PIP_CONFIG_FILE", "/dev/null"};
+  ScopedVariable extra{"PIP_EXTRA_INDEX_URL", ""};
+  ScopedVariable links{"PIP_FIND_LINKS", ""};
+  ScopedVariable cache{"PIP_NO_CACHE_DIR", "1"};
+  ScopedVariable proxy{"no_proxy", "127.0.0.1"};
+
+  [[nodiscard]] std::string requests() const {
+    return fs::exists(folder.path() / "requests") ? read_file(folder.path() / "requests") : "";
+  }
+  [[nodiscard]] bool package_code_ran() const { return fs::exists(folder.path() / "ran"); }
+};
+
+/// The names of the wheels that are fetched for a Python that no test machine has.
+Lines download(const std::string& requirements) {
+  const ImageOptions options;
+  const image::Workshop workshop(options);
+  const std::string target = R"({"version": "3.7.1", "abi": "cp37m", "platforms": ["manylinux_2_17_s390x"],
+                                 "markers": {"python_version": "3.7", "python_full_version": "3.7.1", "platform_machine": "s390x"}})";
+  workshop.run_on_host("python3", {},
+                       {.modules = {"download"},
+                        .args = {target, workshop.folder() / "wheels", ""},
+                        .input = process::input_of(requirements)});
+  Lines names;
+  for (const fs::path& wheel : image::wheels_in(workshop.folder() / "wheels"))
+    names.push_back(wheel.filename());
+  return names;
+}
+
+TEST_CASE("names, extras, versions, markers, hashes and comments pass", "[image]") {
+  CHECK(image::parse_requirements(
+            "# pinned\n\n"
+            "pandas\n"
+            "  Flask_Login [ a , b-c ] >= 1.0 , != 1.5.* # why\n"
+            "old (==1!2.0+local)\n"
+            "tomli;python_version<'3.11'\n"
+            "six==1.16 ; os_name == \"posix\" \\\n\t--hash=sha256:AB12 \\\n  --hash sha512:cd\n"
+            "    # via other \\\n"
+            "last",
+            "r.txt") == Lines{"pandas", "Flask_Login[a,b-c]>=1.0,!=1.5.*", "old==1!2.0+local",
+                              "tomli ; python_version<'3.11'",
+                              "six==1.16 ; os_name == \"posix\" --hash=sha256:ab12 --hash=sha512:cd",
+                              "last"});
+}
+
+TEST_CASE("a requirements file reads the same however it was saved", "[image]") {
+  std::string little = "\xFF\xFE";
+  std::string big = "\xFE\xFF";
+  for (const char c : std::string("one==1\r\ntwo # \xE9\r\n")) {
+    little += {c, '\0'};
+    big += {'\0', c};
+  }
+  for (const std::string& content :
+       Lines{"\xEF\xBB\xBFone==1\ntwo", "one\\\r\n==1\r\ntwo\r\n", "one==1\rtwo # \xE9\r", little, big}) {
+    CHECK(image::parse_requirements(content, "r.txt") == Lines{"one==1", "two"});
+  }
+}
+
+TEST_CASE("URLs, paths and options are refused by line number, without showing the line", "[image]") {
+  const auto [line, cause] = GENERATE(table<std::string, std::string>({
+      {"http://me:secret@127.0.0.1/a.whl", "a URL"},
+      {"a @ file:///secret", "a URL"},
+      {"git+ssh://127.0.0.1/secret", "a URL"},
+      {".", "a path"},
+      {"secret/folder", "a path"},
+      {"secret-1.0.TAR.GZ", "a path"},
+      {"secret-1.0-py3-none-any.whl[extra]", "a path"},
+      {"secret==1.zip", "a path"},
+      {"-e .", "an option"},
+      {"-r secret.txt", "an option"},
+      {"--no-binary :all:", "an option"},
+      {"a\t--config-settings=secret=1", "an option"},
+      {"a --hash=sha256:ab --no-binary=a", "an option"},
+      {"a ; os_name == 'x --no-binary a '", "an option"},
+      {"a ; os_name == '${secret}'", "an invalid marker"},
+      {"a==${secret}", "an invalid version"},
+      {"a\f--pre", "no valid package name"},
+      {"a secret", "an invalid version"},
+      {"a[b", "an unclosed list"},
+      {"a --hash=md5:ab", "an invalid hash"},
+      {"a --hash", "an invalid hash"},
+  }));
+  const std::string content = "fine \\\n  >=1\n" + line + "\n";
+  CHECK_THAT(refusal(ErrorKind::invalid_input, [&] { image::parse_requirements(content, "r.txt"); }),
+             contains("line 3 of 'r.txt' has " + cause) && !contains("secret"));
+}
+
+TEST_CASE("a --pip value can't hold a second line", "[image]") {
+  CHECK_THAT(refusal(ErrorKind::invalid_input,
+                     [] { image::requirements_of({.pip = {"a ; os_name == 'x'\n--pre"}}); }),
+             contains("an invalid marker"));
+}
+
+TEST_CASE("markers and tags are judged for the image's Python, not the host's", "[image]") {
+  const Index index;
+  CHECK(download("choosy\ntool ; python_version > '3.8'\n") ==
+        Lines{"choosy-1.0-py3-none-any.whl", "native-1.0-cp37-cp37m-manylinux_2_17_s390x.whl"});
+}
+
+TEST_CASE("a source package is never fetched or built", "[image]") {
+  const Index index;
+  const auto [wanted, complaint] = GENERATE(table<std::string, std::string>({
+      {"needy", "found no wheel of unbuilt for CPython 3.7.1"},
+      {"sneaky", "sneaky asks for unbuilt from a URL"},
+  }));
+  const ScopedVariable users_choice("PIP_NO_BINARY", ":all:");
+  const std::string requirement = wanted;
+  CHECK_THAT(refusal(ErrorKind::image_unusable, [&] { download(requirement); }),
+             contains(complaint) && !contains("index-password"));
+  CHECK_FALSE(index.package_code_ran());
+  CHECK_THAT(index.requests(), contains(wanted + "-1.0-py3") && !contains(".tar.gz"));
+}
+
+TEST_CASE("a wheel that doesn't match its hash is refused", "[image]") {
+  const Index index;
+  CHECK_THAT(
+      refusal(ErrorKind::image_unusable, [] { download("part==1.0 --hash=sha256:" + std::string(64, '0')); }),
+      contains("DO NOT MATCH THE HASHES"));
+}
+
+TEST_CASE("packages come from the user's index, and a later image can upgrade them offline",
+          "[image][engine]") {
+  const Index index;
+  const ScratchImage first;
+  std::string notices;
+  const ImageOptions options{.name = first.name,
+                             .pip = {"tool[more]"},
+                             .on_notice = [&](std::string_view line) { notices += line; }};
+  const Image built = build_image(options).image;
+  CHECK(built.source == default_image);
+  CHECK(built.packages == std::vector<Package>{{"matplotlib", "1.0"}, {"part", "1.0"}, {"tool", "1.0"}});
+  CHECK_THAT(notices, contains("over the network"));
+  first.check_usable();
+  CHECK(
+      first.run({"sh", "-ec",
+                 "tool; tool-script; python -c 'import tool_data, part.old'; cat /opt/husk/matplotlib/*"}) ==
+      "tool 1.0\nscript\n{\"uid\": 65534, \"routes\": []}");
+  CHECK(first.run({"sh", "-c", "grep -rl index-password /usr /etc /opt /tmp; echo $?"}) == "1\n");
+  CHECK_THAT(docker({"image", "inspect", first.name}), !contains("index-password"));
+
+  const std::string requests = index.requests();
+  CHECK(build_image(options).unchanged);
+
+  const ScratchImage second;
+  const fs::path file = index.folder.write("wanted.txt", "part>=2\n");
+  index.folder.write(
+      "links.html", fmt::format("<a href='http://{}/part-3.0-py3-none-any.whl'>3</a>", index.server.address));
+  const ImageOptions offline{
+      .name = second.name, .base = first.name, .requirements = {file}, .wheels = index.folder.path()};
+  CHECK(build_image(offline).image.packages ==
+        std::vector<Package>{{"matplotlib", "1.0"}, {"part", "2.0"}, {"tool", "1.0"}});
+  CHECK(second.run({"python", "-c",
+                    "import importlib.util as u, part; part.main(); print(u.find_spec('part.old'))"}) ==
+        "part 2.0\nNone\n");
+  CHECK(build_image(offline).unchanged);
+  CHECK(index.requests() == requests);
+
+  index.folder.write("wanted.txt", "part>=3\n");
+  const std::string kept = find_image(second.name).value().id;
+  CHECK_THAT(refusal(ErrorKind::image_unusable, [&] { build_image(offline); }),
+             contains("no wheel of part>=3"));
+  CHECK(find_image(second.name).value().id == kept);
+}
+
+TEST_CASE("a wheel with a path that leads out, or a script named python3, is refused", "[image][engine]") {
+  const Index index;
+  const ScratchImage image;
+  const auto install = [&](const std::string& name) {
+    return refusal(ErrorKind::image_unusable,
+                   [&] { build_image({.name = image.name, .pip = {name}, .wheels = index.folder.path()}); });
+  };
+  CHECK_THAT(install("escapee"), contains("leads out of its folder"));
+  CHECK_THAT(install("usurper"), contains("would change Python itself"));
+  CHECK_FALSE(image_exists(image.name));
+}
+
+}  // namespace
+}  // namespace husk::test
