@@ -180,7 +180,7 @@ Answer Workshop::run_on_host(const std::string& python, std::vector<std::string>
 }
 
 Answer Workshop::run_in_container(const std::string& image, const Program& program,
-                                  std::vector<std::string> flags) {
+                                  const std::vector<std::string>& flags) {
   containers_.push_back(engine::new_container_name());
   std::vector<std::string> args{"create", "--interactive", "--name=" + containers_.back(),
                                 "--label=" + engine::owner_label(), "--entrypoint=python3"};
@@ -222,7 +222,7 @@ Answer Workshop::modify(const std::string& image, const Program& program, const 
   // Docker from a snap has a /tmp of its own, so it isn't given a path.
   std::ofstream file(archive, std::ios::binary);
   const auto save = [&](std::string_view piece) {
-    if (!file.write(piece.data(), std::ssize(piece)).flush()) throw no_room(archive);
+    if (!(file << piece).flush()) throw no_room(archive);
   };
   require(options_.engine, ask({"export", containers_.back()}, {.on_out = save}), failure);
   return answer;

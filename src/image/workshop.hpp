@@ -64,7 +64,8 @@ class Workshop {
   void discard_later(const std::string& id) { images_.push_back(id); }
 
  private:
-  Answer run_in_container(const std::string& image, const Program& program, std::vector<std::string> flags);
+  Answer run_in_container(const std::string& image, const Program& program,
+                          const std::vector<std::string>& flags);
   Answer converse(process::Child& child, const Program& program, process::Finished& finished) const;
   void stop_if_cancelled() const;
 

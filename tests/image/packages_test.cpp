@@ -130,6 +130,12 @@ TEST_CASE("a source package is never fetched or built", "[image]") {
   CHECK_THAT(index.requests(), contains(wanted + "-1.0-py3") && !contains(".tar.gz"));
 }
 
+TEST_CASE("a misspelt marker is named", "[image]") {
+  const Index index;
+  CHECK_THAT(refusal(ErrorKind::image_unusable, [] { download("part ; nonsense"); }),
+             contains("'part ; nonsense' has a version or a marker"));
+}
+
 TEST_CASE("a wheel that doesn't match its hash is refused", "[image]") {
   const Index index;
   CHECK_THAT(

@@ -56,6 +56,17 @@ def use_markers(environment: dict[str, str]) -> None:
     markers.default_environment = environment.copy
 
 
+def check_grammar(lines: list[str]) -> None:
+    """Some versions of pip answer a misspelt marker with a traceback."""
+    parser = importlib.import_module("pip._vendor.packaging.requirements")
+    for line in lines:
+        requirement = line.partition(" --hash")[0]
+        try:
+            parser.Requirement(requirement)
+        except ValueError:
+            sys.exit(f"{requirement[:200]!a} has a version or a marker that pip can't read")
+
+
 class Transcript(io.StringIO):
     """Keeps what pip prints, and passes on the lines that show progress."""
 
@@ -75,8 +86,8 @@ def explain(transcript: str, target: dict[str, Any]) -> str:
     if missing:
         return (
             f"found no wheel of {missing[1][:200]} for CPython {target['version']} on "
-            f"{target['platforms'][0]}. husk never builds from source: check the name, and choose a version "
-            "that has a wheel"
+            f"{target['platforms'][0]}. husk never builds from source: check the name and pip's "
+            "index settings, and choose a version that has a wheel"
         )
     _, _, complaint = transcript.partition("ERROR: ")
     complaint = complaint.partition("To fix this you could try")[0] or transcript[-800:]
@@ -107,8 +118,10 @@ def main(target_json: str, destination: str, offline_folder: str) -> None:
 
     os.makedirs(destination)
     requirements = os.path.join(destination, "requirements.txt")
-    with open(requirements, "wb") as file:
-        shutil.copyfileobj(sys.stdin.buffer, file)
+    lines = sys.stdin.readlines()
+    check_grammar([line.strip() for line in lines])
+    with open(requirements, "w") as file:
+        file.writelines(lines)
     # Settings of the user's that would leave packages out, or hide why pip failed.
     os.environ.update(PIP_REQUIRE_VIRTUALENV="0", PIP_NO_DEPS="0", PIP_QUIET="0")
     args = [
@@ -130,4 +143,5 @@ def main(target_json: str, destination: str, offline_folder: str) -> None:
     with contextlib.redirect_stdout(transcript), contextlib.redirect_stderr(transcript):
         status = pip.main(args)
     if status != 0:
-        sys.exit(explain(transcript.getvalue(), target))
+        said = transcript.getvalue().replace(f"-r {requirements} (line ", "(requirement ")
+        sys.exit(explain(said, target))
