@@ -2,6 +2,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(husk ${sources})
 add_library(husk::husk ALIAS husk)
 husk_embed(husk husk::guest ${CMAKE_CURRENT_SOURCE_DIR}/guest)
+husk_embed(husk husk::fixtures ${PROJECT_SOURCE_DIR}/fixtures)
 
 target_compile_features(husk PUBLIC cxx_std_20)
 target_compile_definitions(husk PRIVATE HUSK_VERSION="${PROJECT_VERSION}")

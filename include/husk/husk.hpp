@@ -3,4 +3,5 @@
 
 #include <husk/detonate.hpp>
 #include <husk/image.hpp>
+#include <husk/prove.hpp>
 #include <husk/version.hpp>

@@ -36,7 +36,7 @@ class Modules:
         digest, *parts = read(int(read(8))).decode().split("\0")
         self.sources = dict(zip(parts[::2], parts[1::2]))
         try:
-            with open("/opt/husk/guest-" + digest, "rb") as file:
+            with open("/opt/husk/guest-" + digest + "-" + str(sys.hexversion), "rb") as file:
                 self.compiled = marshal.loads(file.read())
         except OSError:
             self.compiled = {}

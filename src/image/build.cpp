@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "engine/client.hpp"
+#include "guest/bundle.hpp"
 #include "guest/source.hpp"
 #include "image/packages.hpp"
 #include "image/workshop.hpp"
@@ -115,8 +116,8 @@ std::vector<std::string> package_inputs(const ImageOptions& options, std::vector
 
 std::string inputs_digest(const Origin& origin, const Program& prepare,
                           const std::vector<std::string>& packages) {
-  std::vector<std::string> parts{format_version, HUSK_VERSION, origin.source, origin.digest,
-                                 digest_of(packages)};
+  std::vector<std::string> parts{format_version, HUSK_VERSION,        origin.source,
+                                 origin.digest,  digest_of(packages), guest::bundle()};
   for (const std::string& module : prepare.modules)
     parts.emplace_back(guest::source("image/" + module + ".py"));
   return digest_of(parts);
@@ -176,6 +177,8 @@ BuiltImage build_image(const ImageOptions& options) {
   if (origin.image.empty()) origin.image = workshop.import(archive, origin.env, {});
 
   prepare.args = {inputs};
+  const std::string bundle = guest::bundle();
+  for (const std::string_view part : text::split(bundle, {"\0", 1})) prepare.args.emplace_back(part);
   prepare.input = wheel_stream(requirements.empty() ? std::vector<std::filesystem::path>()
                                                     : fetch_wheels(workshop, origin.image, requirements));
   const Answer prepared = workshop.modify(origin.image, prepare, archive);

@@ -5,6 +5,7 @@ from __future__ import annotations
 import compileall
 import glob
 import importlib.metadata
+import marshal
 import os
 import platform
 import re
@@ -121,7 +122,14 @@ def report() -> None:
             print("package", distribution.metadata["Name"], distribution.version)
 
 
-def main(inputs: str) -> None:
+def compile_guest(digest: str, *modules: str) -> None:
+    """For bootstrap.py, which compiles the supervisor itself where the digest isn't its own."""
+    compiled = {name: compile(source, name, "exec") for name, source in zip(modules[::2], modules[1::2])}
+    with open(f"/opt/husk/guest-{digest}-{sys.hexversion}", "wb") as file:
+        marshal.dump(compiled, file)
+
+
+def main(inputs: str, *guest: str) -> None:
     os.umask(0o022)
     os.makedirs("/opt/husk", exist_ok=True)
     set_account("/etc/passwd", f"nobody:x:{NOBODY}:{NOBODY}:nobody:/tmp/home:/bin/sh")
@@ -135,6 +143,7 @@ def main(inputs: str) -> None:
         open_to_all(folder)
     open_to_all(os.path.realpath(sys.executable))
     cache_fonts()
+    compile_guest(*guest)
     with open("/opt/husk/inputs", "w") as file:
         file.write(inputs)
     open_to_all("/opt/husk")

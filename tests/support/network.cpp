@@ -1,0 +1,48 @@
+#include "support/network.hpp"
+
+#include <fmt/format.h>
+
+#include "engine/client.hpp"
+#include "support/sandbox.hpp"
+#include "support/temp_folder.hpp"
+#include "text/strings.hpp"
+
+namespace husk::test {
+
+ListenerNetwork::ListenerNetwork() : name_(engine::new_container_name()) {
+  engine_says({"network", "create", "--internal", name_});
+  listener_ =
+      engine::start_client(*here().engine, {"run", "--rm", "--interactive", "--pull=never", "--name", name_,
+                                            "--network", name_, "--entrypoint=python3", here().image, "-c",
+                                            read_file(in_checkout("tests/support/listener.py"))});
+  const std::string greeting = read_until(listener_->out, "now\n");
+  const auto words = text::split(greeting, " ");
+  if (words.size() != 4) {
+    const std::string complaint = process::finish(*listener_).err;
+    remove();
+    throw std::runtime_error("the listener didn't start: " + complaint);
+  }
+  address_ = words[2];
+}
+
+ListenerNetwork::~ListenerNetwork() {
+  remove();
+}
+
+void ListenerNetwork::remove() noexcept {
+  try {
+    process::finish(*listener_);
+    engine::remove_container(*here().engine, name_);
+    engine_says({"network", "rm", name_});
+  } catch (const std::exception& error) {
+    std::fputs(error.what(), stderr);
+  }
+}
+
+proof::Target ListenerNetwork::target() const {
+  return {.address = address_, .port = 8000, .name = name_, .was_reached = [this] {
+            return text::contains(process::finish(*listener_).out, "reached");
+          }};
+}
+
+}  // namespace husk::test
