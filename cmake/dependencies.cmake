@@ -10,7 +10,6 @@ macro(husk_require package minimum repository tag)
 endmacro()
 
 find_package(Threads REQUIRED)
-find_package(LibArchive REQUIRED)
 husk_require(fmt 8.1 fmtlib/fmt 10.2.1)
 husk_require(nlohmann_json 3.10 nlohmann/json v3.11.3)
 if(HUSK_BUILD_CLI)

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "engine/client.hpp"
+#include "engine/diagnosis.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 
@@ -25,54 +26,6 @@ std::vector<std::string> run_arguments(const Spec& spec, const std::string& name
   args.insert(args.end(), {"--", spec.image});
   args.insert(args.end(), python_args.begin(), python_args.end());
   return args;
-}
-
-/// The causes of a failed start that the user can mend.
-std::optional<Error> diagnose_start(const Spec& spec, std::string_view complaints) {
-  const std::string said = text::lower(complaints);
-  const auto says = [&](auto... signs) { return (text::contains(said, signs) || ...); };
-  const auto error = [&](ErrorKind kind, const std::string& message) {
-    return Error(kind,
-                 fmt::format("{} ({} said: {})", message, to_string(spec.engine), text::excerpt(complaints)));
-  };
-  const std::string rebuild =
-      "use an image with CPython 3.9 or newer as `python3`, or make one with `husk image build`";
-
-  if (says("no such image", "image not known")) {
-    return Error(
-        ErrorKind::image_unusable,
-        fmt::format("there is no image {0}: make it with `husk image build {0}` (add --from-host where "
-                    "there is no registry) or husk::build_image(), or pull it yourself",
-                    spec.image));
-  }
-  if (says("invalid reference format", "must be lowercase"))
-    return error(ErrorKind::invalid_input, "the image's name isn't valid");
-  if (constexpr std::string_view mark = "husk-unusable: "; says(mark)) {
-    return Error(ErrorKind::image_unusable,
-                 fmt::format("can't use the image {}: {}; {}", spec.image,
-                             text::excerpt(complaints.substr(said.find(mark) + mark.size())), rebuild));
-  }
-  if (says("exec format error"))
-    return error(ErrorKind::image_unusable, "the image is for another architecture: " + rebuild);
-  if (says("python3") && says("not found", "no such file", "permission denied", "error finding executable")) {
-    return error(ErrorKind::image_unusable,
-                 fmt::format("the image {} has no Python that can be run: {}", spec.image, rebuild));
-  }
-  if (says("fatal python error", "syntaxerror"))
-    return error(ErrorKind::image_unusable, "the image's Python doesn't start: " + rebuild);
-  if (says("unknown runtime", "invalid runtime", "oci runtime \"")) {
-    return error(ErrorKind::invalid_input,
-                 "the engine has no such runtime: install and register it, or leave out --runtime");
-  }
-  if (says("range of cpus"))
-    return error(ErrorKind::invalid_input, "the engine's host doesn't have that many CPUs: lower --cpus");
-  if (says("nanocpus can not be set", "controller `cpu` is not available", "cpu.max")) {
-    return error(
-        ErrorKind::guard_missing,
-        "the script wasn't run. The guard 'cpus' isn't in force: enable the cpu cgroup controller; a "
-        "rootless engine needs `Delegate=cpu memory pids` for systemd's user@.service");
-  }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -146,17 +99,7 @@ void Container::remove(Seconds patience) {
 }
 
 bool Container::ran_out_of_memory() const {
-  // The engine replays its recent events and then waits for more, so this stops at the container's last one.
-  // An end time would depend on the engine's clock agreeing with ours.
-  std::string events;
-  const CancelToken seen_all;
-  const auto on_out = [&](std::string_view piece) {
-    events += piece;
-    if (text::contains(events, "oom") || text::contains(events, "destroy")) seen_all.cancel();
-  };
-  ask(spec_.engine, {"events", "--since", "1", "--filter", "container=" + name_, "--format", "{{.Action}}"},
-      {.timeout = 2s, .on_out = on_out, .cancel = seen_all});
-  return text::contains(events, "oom");
+  return engine::ran_out_of_memory(spec_, name_, client_->status());
 }
 
 }  // namespace husk::engine
