@@ -1,5 +1,7 @@
 #include "support/private_engine.hpp"
 
+#include <unistd.h>
+
 #include <fmt/format.h>
 
 #include <csignal>
@@ -9,10 +11,15 @@
 namespace husk::test {
 namespace {
 
-/// Its output goes to a file, since nobody would read a pipe.
+// A daemon without a bridge deletes docker0, and both daemons keep sockets at fixed places under /run.
+constexpr const char* cover_the_machines_engine = R"(set -e
+for folder in /run/docker /run/containerd; do mkdir -p $folder; mount -t tmpfs tmpfs $folder; done
+exec "$@")";
+
+/// Its output goes to a file, since nobody would read a pipe. It ends with the test, even a killed one.
 std::unique_ptr<process::Child> start_logged(const std::filesystem::path& log,
                                              std::vector<std::string> argv) {
-  argv.insert(argv.begin(), {"sh", "-c", R"(exec "$@" >>"$0" 2>&1)", log});
+  argv.insert(argv.begin(), {"sh", "-c", R"(exec setpriv --pdeathsig TERM "$@" >>"$0" 2>&1)", log});
   return std::make_unique<process::Child>(process::Command{std::move(argv)});
 }
 
@@ -24,9 +31,18 @@ void end(std::unique_ptr<process::Child>& child) {
   child.reset();
 }
 
+void await(const process::Child& child, const std::filesystem::path& log,
+           const std::function<bool()>& ready) {
+  if (!eventually(60s, ready)) {
+    throw std::runtime_error(
+        fmt::format("the private engine (process {}) didn't start: {}", child.pid(), read_file(log)));
+  }
+}
+
 }  // namespace
 
 PrivateEngine::PrivateEngine(std::string also_listen) : also_listen_(std::move(also_listen)) {
+  if (geteuid() != 0) throw std::runtime_error("a private engine needs root: run this test with sudo");
   const std::string root = folder_.path();
   // A containerd of its own, or the daemon would use the machine's where there is one.
   const auto settings = folder_.write("containerd.toml", fmt::format(R"(version = 2
@@ -36,14 +52,21 @@ disabled_plugins = ["io.containerd.grpc.v1.cri", "io.containerd.internal.v1.opt"
 grpc.address = "{0}/containerd.sock"
 )",
                                                                      root));
-  containerd_ = start_logged(folder_.path() / "log", {"containerd", "--config", settings});
-  folder_.write("daemon.json",
-                fmt::format(R"({{
+  containerd_ =
+      start_logged(root + "/log", {"unshare", "--net", "--mount", "sh", "-c", cover_the_machines_engine, "sh",
+                                   "containerd", "--config", settings});
+  // Its socket shows that the namespaces are there for the daemon to join.
+  await(*containerd_, root + "/log", [&] { return std::filesystem::exists(root + "/containerd.sock"); });
+
+  // Only "runsc" is what it is called. The other two are for seeing that husk doesn't trust a name.
+  folder_.write("daemon.json", fmt::format(R"({{
   "data-root": "{0}/data", "exec-root": "{0}/run", "pidfile": "{0}/pid", "containerd": "{0}/containerd.sock",
   "hosts": ["{1}"{2}], "tls": false, "bridge": "none", "iptables": false, "ip-forward": false, "ip-masq": false,
-  "runtimes": {{"runsc": {{"path": "/usr/bin/runsc", "runtimeArgs": ["--network=none"]}}}}
+  "runtimes": {{"runsc": {{"path": "runsc", "runtimeArgs": ["--network=none"]}},
+               "renamed": {{"path": "runsc", "runtimeArgs": ["--network=none"]}},
+               "runsc-in-name": {{"path": "runc"}}}}
 }})",
-                            root, host(), also_listen_.empty() ? "" : ", \"" + also_listen_ + "\""));
+                                           root, host(), also_listen_.empty() ? "" : R"(, "fd://")"));
   start();
   const auto copied = process::run(
       {{"sh", "-c", R"(docker save husk-python | docker --host "$0" load)", host()}}, {.timeout = 120s});
@@ -51,12 +74,10 @@ grpc.address = "{0}/containerd.sock"
 }
 
 PrivateEngine::~PrivateEngine() {  // NOLINT(bugprone-exception-escape): a stuck engine should end the test
-  // After a crash, only a new daemon ends the old one's containers and undoes its mounts.
+  // After a crash, only a new daemon ends the old one's containers.
   if (daemon_->wait(process::Clock::now())) start();
   stop();
   end(containerd_);
-  process::run(
-      {{"sh", "-c", R"(findmnt -rno TARGET | grep "^$0/" | sort -r | xargs -r umount -l)", folder_.path()}});
 }
 
 void PrivateEngine::signal(int number) const {
@@ -70,11 +91,21 @@ void PrivateEngine::restart() {
 
 void PrivateEngine::start() {
   std::filesystem::remove(folder_.path() / "pid");
-  daemon_ =
-      start_logged(folder_.path() / "log", {"dockerd", "--config-file", folder_.path() / "daemon.json"});
-  if (!eventually(60s, [&] { return process::run({{"docker", "--host", host(), "version"}}).ok(); })) {
-    throw std::runtime_error("the private engine didn't start: " + read_file(folder_.path() / "log"));
+  std::vector<std::string> argv{"nsenter",
+                                "--net",
+                                "--mount",
+                                "--target",
+                                std::to_string(containerd_->pid()),
+                                "dockerd",
+                                "--config-file",
+                                folder_.path() / "daemon.json"};
+  if (!also_listen_.empty()) {
+    argv.insert(argv.begin(), {"python3", in_checkout("tests/support/with_socket.py"),
+                               also_listen_.substr(std::string_view("tcp://").size())});
   }
+  daemon_ = start_logged(folder_.path() / "log", std::move(argv));
+  await(*daemon_, folder_.path() / "log",
+        [&] { return process::run({{"docker", "--host", host(), "version"}}).ok(); });
 }
 
 void PrivateEngine::stop() {

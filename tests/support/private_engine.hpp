@@ -7,8 +7,8 @@
 
 namespace husk::test {
 
-/// A Docker daemon of the test's own, which may be killed or frozen. It has no bridge and changes no firewall
-/// rule, knows gVisor as the runtime "runsc", and holds a copy of the default image. It needs root.
+/// A Docker daemon of the test's own, which may be killed or frozen. It has network and mount namespaces of
+/// its own, knows gVisor as the runtime "runsc", and holds a copy of the default image. It needs root.
 class PrivateEngine {
  public:
   /// `also_listen` is a further address, such as "tcp://127.0.0.1:PORT".
