@@ -48,6 +48,11 @@ std::optional<Error> diagnose_start(const Spec& spec, std::string_view complaint
   }
   if (says("range of cpus"))
     return error(ErrorKind::invalid_input, "the engine's host doesn't have that many CPUs: lower --cpus");
+  if (says("always set the memory limit")) {
+    return error(
+        ErrorKind::guard_missing,
+        "the script wasn't run. The guard 'memory' isn't in force: check for a wrapper that drops --memory");
+  }
   if (says("nanocpus can not be set", "controller `cpu` is not available", "cpu.max")) {
     return error(
         ErrorKind::guard_missing,

@@ -55,9 +55,13 @@ Findings survey(const Options& options, const run::Seam& seam) {
   try {
     findings = sandbox.survey([] { return false; });
   } catch (const Error& error) {
-    // An engine that can't limit the CPU refuses the container itself.
+    // The engine refused the container itself, and the message quotes the guard's name.
     if (error.kind() != ErrorKind::guard_missing) sandbox.remove_and_throw(error);
-    findings.push_back({"cpus", false, "the engine refused the CPU limit", error.what()});
+    for (const char* guard : {"cpus", "memory", "swap", "pids"}) {
+      if (!text::contains(error.what(), fmt::format("'{}'", guard))) continue;
+      findings.push_back({guard, false, "the engine refused the limit", error.what()});
+    }
+    if (findings.empty()) sandbox.remove_and_throw(error);
   }
   sandbox.remove();
   return findings;
