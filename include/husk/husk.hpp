@@ -3,5 +3,6 @@
 
 #include <husk/detonate.hpp>
 #include <husk/image.hpp>
+#include <husk/pool.hpp>
 #include <husk/prove.hpp>
 #include <husk/version.hpp>

@@ -29,6 +29,8 @@ struct Result {
   Outcome outcome = Outcome::cancelled;
   std::optional<int> exit_code{};  ///< Only with Outcome::exited.
   std::optional<int> signal{};     ///< Only with Outcome::signaled, in Linux's numbering.
+  /// With Options::test: whether it reached its end. Code that is written to cheat can fake this.
+  std::optional<bool> test_finished{};
 
   std::string out{};  ///< Exact bytes, up to Options::max_output. They are the script's: don't trust them.
   std::string err{};

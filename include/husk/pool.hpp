@@ -1,0 +1,78 @@
+#pragma once
+
+#include <husk/error.hpp>
+#include <husk/options.hpp>
+#include <husk/result.hpp>
+
+#include <future>
+#include <memory>
+
+namespace husk {
+
+struct PoolOptions {
+  /// Containers kept started, and so the most jobs that run at once.
+  int size = 2;
+
+  /// Modules that each waiting interpreter imports ahead of its job, such as "pandas".
+  std::vector<std::string> preload{};
+
+  /// A container serves many jobs, each in a new process with wiped scratch space. The boundary to the host
+  /// is unchanged, but one job can leave traces for the next: only for jobs that may know of each other.
+  bool reuse_containers = false;
+
+  /// Jobs that may wait for a container. A further call blocks until there is room.
+  std::size_t max_queue = 256;
+
+  // The containers, as in Options. A job's options may leave these empty or repeat them.
+  std::optional<Size> memory{};
+  std::optional<double> cpus{};
+  std::optional<int> pids{};
+  std::optional<Size> tmp_size{};
+  std::string image{};
+  std::optional<Engine> engine{};
+  std::string runtime{};
+  Seconds start_timeout = Options().start_timeout;
+
+  /// Variables for every job. A job that sets others gets a new interpreter, which is slower.
+  std::map<std::string, std::string> env{};
+
+  /// The containers and the variables that detonate() would use with these options.
+  static PoolOptions like(const Options& options);
+};
+
+/// Keeps containers started, each with its interpreter waiting, so that a job starts at once. Unless
+/// reuse_containers is set, each serves one job, and isolation is that of detonate(). Safe among threads.
+///
+/// Containers are removed and replaced in the background, so a job's own may outlast its result by a moment,
+/// with none of its processes left. Waiting for a container never counts against a job's timeout.
+class Pool {
+ public:
+  /// Starts the containers, and doesn't wait for them. Throws invalid_input.
+  explicit Pool(const PoolOptions& options = {});
+  Pool(const Pool&) = delete;
+  Pool& operator=(const Pool&) = delete;
+  /// Calls close(), and drops its error.
+  ~Pool();
+
+  /// Waits until every container is ready and idle. Throws the Error that keeps one from starting.
+  void wait_until_ready();
+
+  /// As husk::detonate() and husk::detonate_file().
+  Result detonate(std::string_view code, const Options& options = {});
+  Result detonate_file(const std::filesystem::path& script, const Options& options = {});
+
+  /// The same, as futures. Bad input is thrown at once, and other errors by the future. Callbacks run on a
+  /// thread of their own, which the future's destructor then waits for.
+  std::future<Result> detonate_async(std::string_view code, const Options& options = {});
+  std::future<Result> detonate_file_async(const std::filesystem::path& script, const Options& options = {});
+
+  /// Ends waiting and running jobs as `cancelled`, as it does later ones, and removes the containers.
+  /// Throws cleanup_failed.
+  void close();
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace husk
