@@ -1,4 +1,4 @@
-"""with_socket.py HOST:PORT PROGRAM ARGS...: becomes the program, with a listening socket passed as systemd does.
+"""with_socket.py HOST:PORT PROGRAM ARGS...: becomes the program, passing a listening socket as systemd does.
 
 A socket stays in the network namespace that it was made in, so the program can move to another.
 """
