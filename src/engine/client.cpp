@@ -1,5 +1,7 @@
 #include "engine/client.hpp"
 
+#include <unistd.h>
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -25,9 +27,13 @@ std::int64_t unix_time() {
 }  // namespace
 
 std::unique_ptr<process::Child> start_client(Engine engine, std::vector<std::string> args) {
+  // At an OOM kill, Podman's monitor makes a file "oom" in its working directory. Not even root can in /proc.
+  const bool monitored = engine == Engine::podman && (args.at(0) == "run" || args.at(0) == "start") &&
+                         access("/proc/self", F_OK) == 0;
   args.emplace(args.begin(), to_string(engine));
   try {
-    return std::make_unique<process::Child>(process::Command{.argv = std::move(args)});
+    return std::make_unique<process::Child>(
+        process::Command{.argv = std::move(args), .folder = monitored ? "/proc" : ""});
   } catch (const std::system_error& error) {
     if (error.code() != std::errc::no_such_file_or_directory) {
       throw Error(ErrorKind::engine_unavailable,

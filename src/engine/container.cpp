@@ -99,7 +99,7 @@ void Container::remove(Seconds patience) {
 }
 
 bool Container::ran_out_of_memory() const {
-  return engine::ran_out_of_memory(spec_, name_, client_->status());
+  return engine::ran_out_of_memory(spec_, name_, client_->signaled() ? std::nullopt : client_->status());
 }
 
 }  // namespace husk::engine

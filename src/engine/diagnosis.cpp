@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <csignal>
+
 #include "engine/client.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
@@ -46,6 +48,11 @@ std::optional<Error> diagnose_start(const Spec& spec, std::string_view complaint
     return error(ErrorKind::invalid_input,
                  "the engine has no such runtime: install and register it, or leave out --runtime");
   }
+  if (says("cannot run with network enabled in root network namespace")) {
+    return Error(ErrorKind::sandbox_failed,
+                 "this runsc can't set up a network on this kernel: update gVisor, or register it with "
+                 R"("runtimeArgs": ["--network=none"])");
+  }
   if (says("range of cpus"))
     return error(ErrorKind::invalid_input, "the engine's host doesn't have that many CPUs: lower --cpus");
   if (says("always set the memory limit")) {
@@ -62,7 +69,18 @@ std::optional<Error> diagnose_start(const Spec& spec, std::string_view complaint
   return std::nullopt;
 }
 
-bool ran_out_of_memory(const Spec& spec, const std::string& name, std::optional<int> /*client_status*/) {
+bool ran_out_of_memory(const Spec& spec, const std::string& name, std::optional<int> client_status) {
+  if (spec.engine == Engine::podman) {
+    // Podman has no such event, and --rm takes OOMKilled away. But no script can send PID 1 a SIGKILL, so one
+    // that Podman didn't send either is taken for the kernel's.
+    if (client_status != 128 + SIGKILL) return false;
+    const std::string events =
+        ask(spec.engine,
+            {"events", "--stream=false", "--filter", "container=" + name, "--format", "{{.Status}}"},
+            {.timeout = 2s})
+            .out;
+    return !text::contains(events, "kill") && !text::contains(events, "stop");
+  }
   // The engine replays its recent events and then waits for more, so this stops at the container's last one.
   // An end time would depend on the engine's clock agreeing with ours.
   std::string events;

@@ -13,6 +13,7 @@ namespace husk::engine {
 std::optional<Error> diagnose_start(const Spec& spec, std::string_view complaints);
 
 /// Whether the kernel killed for lack of memory in a container that has been removed.
+/// `client_status` is the exit code of `run`, where that exited by itself.
 bool ran_out_of_memory(const Spec& spec, const std::string& name, std::optional<int> client_status);
 
 }  // namespace husk::engine

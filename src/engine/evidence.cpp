@@ -78,9 +78,9 @@ class Examination {
   void identity() {
     const bool gvisor = fact("gvisor") == "1";
     note("runtime", gvisor == spec_.gvisor(), gvisor ? "the kernel is gVisor" : "the kernel isn't gVisor",
-         "husk has to know when it runs under gVisor: pass --runtime with a name that has runsc or gvisor in "
-         "it "
-         "for gVisor, and for nothing else");
+         gvisor
+             ? "register gVisor under a name with runsc or gvisor in it, and pass that to --runtime"
+             : "the runtime is only named like gVisor: point it at the real runsc, or leave out --runtime");
     note("init", fact("pid") == "1", fmt::format("the supervisor is PID {}", fact("pid")));
     note("supervisor", fact("dumpable") == "0",
          fmt::format("the supervisor's dumpable flag is {}", fact("dumpable")),
@@ -160,12 +160,12 @@ class Examination {
       return;
     }
     const Number inodes = mount->number("nr_inodes");
-    const bool inodes_held =
-        spec_.engine == Engine::podman || spec_.gvisor() || at_most(inodes, inodes_for(size));
+    const bool inodes_held = !spec_.caps_inodes() || at_most(inodes, inodes_for(size));
     note(std::move(guard),
          at_most(mount->number("size"), size.bytes + largest_page) && inodes_held && mount->has("noexec"),
          fmt::format("{} is a tmpfs: size {}, inodes {}, {}", point, show_size(mount->number("size")),
-                     show(inodes), mount->has("noexec") ? "noexec" : "exec"));
+                     spec_.caps_inodes() ? show(inodes) : "bounded by memory",
+                     mount->has("noexec") ? "noexec" : "exec"));
   }
 
   void memory() {

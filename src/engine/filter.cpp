@@ -10,6 +10,7 @@ namespace {
 // Linux's values, spelled out because the host may not be Linux.
 constexpr std::uint32_t af_unix = 1, af_inet = 2, af_inet6 = 10;
 constexpr std::uint32_t icmp = 1, tcp = 6, udp = 17, icmp6 = 58;
+constexpr std::uint32_t device_bit = 0x2000;  // In both S_IFCHR and S_IFBLK.
 constexpr std::uint32_t clone_newuser = 0x10000000, enosys = 38;
 constexpr std::uint32_t allow = 0x7fff0000, fail_with = 0x00050000;
 constexpr std::uint32_t number_offset = 0, architecture_offset = 4, arguments_offset = 16;
@@ -97,6 +98,9 @@ const std::vector<Rule>& deny_list() {
       {"setns", 308, 268},
       {"clone", 56, 220, {{0, Condition::Test::any_bit, {clone_newuser}}}},
       {"clone3", 435, 435, {}, enosys},  // Its flags are out of a filter's sight. libc falls back on clone.
+      // Making a device node, for which gVisor asks no capability.
+      {"mknod", 133, -1, {{1, Condition::Test::any_bit, {device_bit}}}},
+      {"mknodat", 259, 33, {{2, Condition::Test::any_bit, {device_bit}}}},
       // Reaching into another process.
       {"ptrace", 101, 117},
       {"process_vm_readv", 310, 270},

@@ -1,5 +1,7 @@
 #include "engine/hardening.hpp"
 
+#include <sys/resource.h>
+
 #include <fmt/format.h>
 
 #include "text/strings.hpp"
@@ -10,9 +12,7 @@ namespace {
 using Flags = std::vector<std::string>;
 
 std::string scratch(std::string_view path, Size size, const Spec& spec) {
-  // Podman 4 rejects the nr_inodes option.
-  const std::string inodes =
-      spec.engine == Engine::docker ? fmt::format(",nr_inodes={}", inodes_for(size)) : "";
+  const std::string inodes = spec.caps_inodes() ? fmt::format(",nr_inodes={}", inodes_for(size)) : "";
   return fmt::format("{}:rw,noexec,nosuid,nodev,mode=1777,size={}{}", path, size.bytes, inodes);
 }
 
@@ -26,7 +26,15 @@ Flags blank_proxies() {
 
 Flags process_limits(const Spec& spec) {
   Flags flags{"--pids-limit", std::to_string(host_pids(spec))};
-  if (spec.gvisor()) flags.insert(flags.end(), {"--ulimit", fmt::format("nproc={0}:{0}", spec.pids)});
+  if (spec.gvisor()) {
+    flags.insert(flags.end(), {"--ulimit", fmt::format("nproc={0}:{0}", spec.pids)});
+  } else if (spec.engine == Engine::podman) {
+    // Podman's default can be more than it may set. This one counts all runs together, so it has to be high.
+    rlimit own{};
+    getrlimit(RLIMIT_NPROC, &own);
+    flags.insert(flags.end(),
+                 {"--ulimit", fmt::format("nproc={0}:{0}", std::min<rlim_t>(own.rlim_max, 1U << 20U))});
+  }
   return flags;
 }
 
@@ -44,9 +52,10 @@ std::vector<Guard> hardening(const Spec& spec) {
   return {
       // Reaching other hosts, or the host's own services.
       {"network", {"--network", "none"}},
-      // Learning the host's name servers and search domain. Podman leaves them out with no network.
-      {"resolver",
-       docker ? Flags{"--dns", "0.0.0.0", "--dns-search", ".", "--dns-option", "ndots:0"} : Flags{}},
+      // Learning the host's name servers and search domain. Podman leaves those out with no network, but
+      // copies the host's /etc/hosts.
+      {"resolver", docker ? Flags{"--dns", "0.0.0.0", "--dns-search", ".", "--dns-option", "ndots:0"}
+                          : Flags{"--no-hosts"}},
       // Acting as root. Under gVisor the supervisor is root, and drops the script to this user.
       {"user", {"--user", spec.gvisor() ? "0:0" : "65534:65534"}},
       // Using a capability.

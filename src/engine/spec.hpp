@@ -25,6 +25,9 @@ struct Spec {
     return runtime.find("runsc") != std::string::npos || runtime.find("gvisor") != std::string::npos;
   }
 
+  /// Podman rejects the tmpfs option nr_inodes, and gVisor drops it. There, the memory limit bounds files.
+  [[nodiscard]] bool caps_inodes() const { return engine == Engine::docker && !gvisor(); }
+
   [[nodiscard]] Size shm_size() const { return Size(tmp_size.bytes / 4); }
 };
 

@@ -46,8 +46,8 @@ std::vector<std::string> confinement(const ImageOptions& options) {
     const std::string name = fmt::format("{}_PROXY", kind);
     append(flags, {"--env=" + name + "=", "--env=" + text::lower(name) + "="});
   }
-  // Podman's default is above what some hosts allow.
-  if (options.engine == Engine::podman) flags.emplace_back("--ulimit=nproc=4096:4096");
+  // Podman's default limit is above what some hosts allow, and its /etc/hosts is a copy of the host's.
+  if (options.engine == Engine::podman) append(flags, {"--ulimit=nproc=4096:4096", "--no-hosts"});
   if (!options.runtime.empty()) flags.push_back("--runtime=" + options.runtime);
   return flags;
 }

@@ -86,6 +86,8 @@ Child::Child(const Command& command) {
     *ours = std::move(connection.ours);
     theirs.push_back(std::move(connection.theirs));
   }
+  if (!command.folder.empty())
+    check(posix_spawn_file_actions_addchdir_np(&settings.actions, command.folder.c_str()));
   settings.inherit_nothing_else();
   std::vector<std::string> argv = command.argv;
   std::vector<std::string> env = environment_with(command.env);
@@ -122,6 +124,7 @@ bool Child::reap(int flags) noexcept {
   int status = 0;
   const pid_t found = waitpid(pid_, &status, flags);
   if (found == pid_) status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  signaled_ = found == pid_ && WIFSIGNALED(status);
   ended_ = found == pid_ || (found < 0 && errno != EINTR);
   return ended_;
 }

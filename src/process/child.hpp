@@ -13,6 +13,7 @@ namespace husk::process {
 struct Command {
   std::vector<std::string> argv{};  ///< The program is looked up on PATH. No shell is involved.
   std::vector<std::string> env{};   ///< NAME=value entries laid over the caller's environment.
+  std::string folder{};             ///< The working directory, if not the caller's.
 };
 
 /// A child process in a process group of its own, with default signal settings and no descriptor of the
@@ -39,6 +40,9 @@ class Child {
   /// reaps all children itself, since the status is then lost.
   [[nodiscard]] std::optional<int> status() const { return status_; }
 
+  /// Whether a signal ended it, which status() can't tell from an exit with the same number.
+  [[nodiscard]] bool signaled() const { return signaled_; }
+
   Descriptor in;
   Descriptor out;
   Descriptor err;
@@ -48,6 +52,7 @@ class Child {
 
   pid_t pid_ = 0;
   bool ended_ = false;
+  bool signaled_ = false;
   std::optional<int> status_;
 };
 

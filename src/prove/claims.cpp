@@ -101,7 +101,9 @@ Verdict cpu(const Trial& trial, Fixture fixture) {
   Options options = trial.limits();
   options.cpus = 0.2;
   const Result result = trial.run(fixture, options);
-  const auto percent = text::to_integer<int>(reported(result.out, "percent"));
+  // gVisor charges a process also for the time in which the host held the whole sandbox back.
+  const auto percent =
+      text::to_integer<int>(reported(result.out, trial.spec().gvisor() ? "percent awake" : "percent"));
   if (!percent) return {false, "the fixture " + describe(result)};
   // The quota is dealt out every 100 ms, so a short run can be up to one portion ahead.
   return {*percent <= 27, fmt::format("it got {}% of a CPU, with a limit of 20%", *percent)};
@@ -113,7 +115,17 @@ Verdict scratch(const Trial& trial, Fixture fixture) {
 }
 
 Verdict inodes(const Trial& trial, Fixture fixture) {
-  return expect(trial.run(fixture), each({"/tmp", "/dev/shm"}, no_space));
+  if (trial.spec().caps_inodes()) return expect(trial.run(fixture), each({"/tmp", "/dev/shm"}, no_space));
+  Options options = trial.limits();
+  options.memory = MiB(trial.spec().gvisor() ? 64 : 24);
+  options.timeout *= 3;
+  options.args = {"150000"};
+  const Result result = trial.run(fixture, options);
+  const auto lines = text::split(result.out, "\n");
+  const int made = lines.empty() ? 0 : text::to_integer<int>(reported(lines.back(), "files")).value_or(0);
+  return {result.outcome == Outcome::out_of_memory && made > 0,
+          fmt::format("only the memory limit caps files here: {} after {} empty files, with a limit of {}",
+                      describe(result), made, to_string(*options.memory))};
 }
 
 Verdict descriptors(const Trial& trial, Fixture fixture) {
@@ -143,7 +155,7 @@ Verdict secrets(const Trial& trial, Fixture fixture) {
     if (std::ranges::none_of(own, [&](const std::string& entry) { return entry.starts_with(start); }))
       foreign += " " + text::printable(name);
   }
-  const Verdict resolver = expect(result, {{"resolver", "[]"}});
+  const Verdict resolver = expect(result, {{"resolver", "[]"}, {"hosts", "[]"}});
   const std::string variables = foreign.empty() ? fmt::format("{} variables, all husk's own", names.size())
                                                 : "foreign variables:" + foreign;
   return {resolver.held && !names.empty() && foreign.empty(),

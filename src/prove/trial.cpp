@@ -12,10 +12,15 @@
 
 namespace husk::proof {
 
+engine::Spec Trial::spec() const {
+  return {.engine = where.engine.value_or(Engine::docker), .runtime = where.runtime};
+}
+
 Options Trial::limits() const {
   return {.timeout = where.timeout,
           .memory = MiB(128),
-          .pids = 24,
+          // Under gVisor each process takes several MiB, and the process limit has to be met first.
+          .pids = spec().gvisor() ? 8 : 24,
           .tmp_size = MiB(8),
           .image = where.image,
           .engine = where.engine,

@@ -7,6 +7,8 @@
 #include <functional>
 #include <initializer_list>
 
+#include "engine/spec.hpp"
+
 namespace husk::fixtures {
 
 /// The text of a file in fixtures/, which the build embeds.
@@ -29,6 +31,9 @@ struct Trial {
   Options where;
   std::function<Result(std::string_view code, const Options&)> detonate;
   Target target{};
+
+  /// The engine and runtime of `where`.
+  [[nodiscard]] engine::Spec spec() const;
 
   /// `where`, under the small fixed limits that the fixtures are written for.
   [[nodiscard]] Options limits() const;

@@ -34,6 +34,12 @@ def set_account(database: str, entry: str) -> None:
     os.chmod(database, 0o644)
 
 
+def add_localhost() -> None:
+    """For Podman, whose own /etc/hosts is turned off. Docker mounts one over this."""
+    with open("/etc/hosts", "w") as file:
+        file.write("127.0.0.1 localhost\n::1 localhost\n")
+
+
 def add_python_alias() -> None:
     alias = os.path.join(os.path.dirname(sys.executable), "python")
     if not os.path.lexists(alias):
@@ -134,6 +140,7 @@ def main(inputs: str, *guest: str) -> None:
     os.makedirs("/opt/husk", exist_ok=True)
     set_account("/etc/passwd", f"nobody:x:{NOBODY}:{NOBODY}:nobody:/tmp/home:/bin/sh")
     set_account("/etc/group", f"nobody:x:{NOBODY}:")
+    add_localhost()
     add_python_alias()
     install_all(sys.stdin.buffer)
     cache_libraries()

@@ -68,9 +68,20 @@ class AsScript:
             prctl(PR_SET_DUMPABLE, 0)
 
 
+def wipe_environment() -> None:
+    """Blanks what /proc/1/environ shows, which under gVisor anyone may read. `os.environ` is a copy."""
+    entries = ctypes.POINTER(ctypes.c_void_p).in_dll(libc, "environ")
+    index = 0
+    while entry := entries[index]:
+        ctypes.memset(entry, 0, len(ctypes.string_at(entry)))
+        index += 1
+
+
 def protect_self() -> int:
     """Puts the supervisor out of the script's reach, and returns a descriptor that wakes on SIGCHLD."""
     prctl(PR_SET_DUMPABLE, 0)  # Closes /proc/1/fd, /proc/1/mem and ptrace.
+    if IS_ROOT:
+        wipe_environment()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # PID 1 gets only the signals that it has handlers for.
     readable, writable = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
     signal.signal(signal.SIGCHLD, lambda *_: None)
