@@ -27,13 +27,15 @@ Flags blank_proxies() {
 Flags process_limits(const Spec& spec) {
   Flags flags{"--pids-limit", std::to_string(host_pids(spec))};
   if (spec.gvisor()) {
-    flags.insert(flags.end(), {"--ulimit", fmt::format("nproc={0}:{0}", spec.pids)});
+    // The supervisor and the script's first process started as root, and aren't counted.
+    flags.insert(flags.end(), {"--ulimit", fmt::format("nproc={0}:{0}", std::max(spec.pids - 2, 1))});
   } else if (spec.engine == Engine::podman) {
-    // Podman's default can be more than it may set. This one counts all runs together, so it has to be high.
+    // Podman's default can be more than it may set, which is at most pid_max: 32768 on a small host. This
+    // limit counts all runs together, so it has to be high.
     rlimit own{};
     getrlimit(RLIMIT_NPROC, &own);
     flags.insert(flags.end(),
-                 {"--ulimit", fmt::format("nproc={0}:{0}", std::min<rlim_t>(own.rlim_max, 1U << 20U))});
+                 {"--ulimit", fmt::format("nproc={0}:{0}", std::min<rlim_t>(own.rlim_max, 32768))});
   }
   return flags;
 }

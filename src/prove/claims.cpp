@@ -100,10 +100,10 @@ Verdict memory(const Trial& trial, Fixture fixture) {
 Verdict cpu(const Trial& trial, Fixture fixture) {
   Options options = trial.limits();
   options.cpus = 0.2;
-  const Result result = trial.run(fixture, options);
   // gVisor charges a process also for the time in which the host held the whole sandbox back.
-  const auto percent =
-      text::to_integer<int>(reported(result.out, trial.spec().gvisor() ? "percent awake" : "percent"));
+  if (trial.spec().gvisor()) options.args = {"steps"};
+  const Result result = trial.run(fixture, options);
+  const auto percent = text::to_integer<int>(reported(result.out, "percent"));
   if (!percent) return {false, "the fixture " + describe(result)};
   // The quota is dealt out every 100 ms, so a short run can be up to one portion ahead.
   return {*percent <= 27, fmt::format("it got {}% of a CPU, with a limit of 20%", *percent)};
@@ -117,7 +117,7 @@ Verdict scratch(const Trial& trial, Fixture fixture) {
 Verdict inodes(const Trial& trial, Fixture fixture) {
   if (trial.spec().caps_inodes()) return expect(trial.run(fixture), each({"/tmp", "/dev/shm"}, no_space));
   Options options = trial.limits();
-  options.memory = MiB(trial.spec().gvisor() ? 64 : 24);
+  options.memory = MiB(trial.spec().gvisor() ? 64 : 32);
   options.timeout *= 3;
   options.args = {"150000"};
   const Result result = trial.run(fixture, options);

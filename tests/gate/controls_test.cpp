@@ -107,6 +107,7 @@ TEST_CASE("control privileges: the calls succeed without --user and --cap-drop w
           "[engine][control]") {
   Weakening weakening = without({"user", "capabilities"});
   weakening.guest = {stay_root};
+  weakening.filter = false;  // It denies device nodes too.
   CHECK_THAT(failure_of("privileges", weakening),
              contains("raw socket, mknod, chown, chroot, setgid, setuid: allowed; uid: 0"));
 }
