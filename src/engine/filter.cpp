@@ -65,8 +65,11 @@ std::string serialize(const Program& program) {
   return bytes;
 }
 
+// Stands for the template of a reused container. The supervisor writes its process id over this.
+constexpr std::uint32_t template_pid = 0x7ffffffe;
+
 Condition is_supervisor(unsigned argument) {
-  return {argument, Condition::Test::one_of, {1}};
+  return {argument, Condition::Test::one_of, {1, template_pid}};
 }
 
 Condition is_none_of(unsigned argument, std::vector<std::uint32_t> values) {

@@ -26,7 +26,8 @@ Exit::Exit(const wire::Fields& fields)
       elapsed(from_microseconds(fields.number("elapsed_us"))),
       cpu_time(from_microseconds(fields.number("cpu_us"))),
       peak_memory(KiB(fields.number("peak_kib"))),
-      oom_kills(fields.find_number("oom_kills")) {
+      oom_kills(fields.find_number("oom_kills")),
+      test_finished(fields.find("test_finished") == "1") {
   if (status > 0xffff) wire::reject("an impossible exit status");
 }
 

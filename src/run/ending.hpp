@@ -16,6 +16,7 @@ struct Exit {
   Seconds cpu_time;
   Size peak_memory;
   std::optional<std::uint64_t> oom_kills;
+  bool test_finished;
 };
 
 /// All that is known of how a job ended.

@@ -68,6 +68,7 @@ void Execution::release() {
   wire::Fields go;
   go.add("deadline_ms", static_cast<std::uint64_t>(lagging.count()));
   for (const std::string& arg : job_.options.args) go.add("arg", arg);
+  go.add("test", job_.options.test ? "1" : "0");
   job_.returned.describe(go);
   link_.send(Type::go, go.encode());
   released_ = process::Clock::now();
@@ -86,6 +87,7 @@ void Execution::send_input(bool descriptor_ready) {
   if (!job_.options.input_fd) {
     input_ended_ = unsent_input_.empty();
   } else if (descriptor_ready) {
+    job_.under_way = true;
     input_ended_ = !process::read_some(*job_.options.input_fd, piece, room);
   }
   input_in_flight_ += piece.size();
@@ -94,6 +96,7 @@ void Execution::send_input(bool descriptor_ready) {
 }
 
 void Execution::accept(const wire::Frame& frame) {
+  job_.under_way = true;
   if (frame.type == Type::failure) throw_failure(frame);
   if (ending.exit) {
     done_ = job_.returned.accept(frame);

@@ -63,13 +63,16 @@ std::string tidy(std::string_view given) {
 class Planner {
  public:
   Planner(const Script& script, Size tmp_size) : script_(script), tmp_size_(tmp_size) {
-    add(script.name, {.kind = Input::Kind::memory, .content = script.code, .size = script.code.size()});
+    add_from_memory(script.name, script.code);
+  }
+
+  void add_from_memory(const std::string& name, std::string_view content) {
+    add(name, {.kind = Input::Kind::memory, .content = content, .size = content.size()});
   }
 
   void add(const InputFile& file) {
     if (!file.path) {
-      add(tidy(file.name),
-          {.kind = Input::Kind::memory, .content = file.content, .size = file.content.size()});
+      add_from_memory(tidy(file.name), file.content);
       return;
     }
     try {
@@ -159,8 +162,10 @@ class Planner {
 
 }  // namespace
 
-Inputs plan_inputs(const Script& script, const std::vector<InputFile>& files, Size tmp_size) {
+Inputs plan_inputs(const Script& script, const std::vector<InputFile>& files, Size tmp_size,
+                   const std::optional<std::string>& test) {
   Planner planner(script, tmp_size);
+  if (test) planner.add_from_memory(std::string(test_name), *test);
   for (const InputFile& file : files) planner.add(file);
   return planner.take();
 }

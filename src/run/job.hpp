@@ -15,19 +15,25 @@ namespace husk::run {
 struct Job {
   /// `job_options` must outlive the job.
   Job(Script job_script, const Options& job_options, const engine::Spec& spec)
-      : script(std::move(job_script)),
+      : script(job_options.test ? with_test(std::move(job_script), *job_options.test)
+                                : std::move(job_script)),
         options((check_job_options(job_options), job_options)),
-        inputs(plan_inputs(script, options.files, spec.tmp_size)),
+        inputs(plan_inputs(script, options.files, spec.tmp_size, options.test)),
         returned(options, spec.tmp_size),
         output(options) {}
 
-  [[nodiscard]] bool cancelled() const { return options.cancel.cancelled() || output.abandoned(); }
+  [[nodiscard]] bool cancelled() const {
+    return options.cancel.cancelled() || output.abandoned() || pool_closed.cancelled();
+  }
 
   const Script script;
   const Options& options;
   const Inputs inputs;
   ReturnedFiles returned;
   OutputQueue output;
+  CancelToken pool_closed;
+  /// Something came back from the script, or was taken from its input_fd, so it can't be started over.
+  bool under_way = false;
 };
 
 }  // namespace husk::run

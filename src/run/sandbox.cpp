@@ -72,26 +72,66 @@ const std::vector<engine::Finding>& Sandbox::survey(const std::function<bool()>&
 Result Sandbox::run(Job& job) {
   Result result;
   try {
-    prepare(job.script.name, job.options.env, [&] { return job.cancelled(); });
+    if (!suits(job)) prepare({job.script.name, job.options.env}, [&] { return job.cancelled(); });
     upload(job);
     result = execute(job);
   } catch (const Cancelled&) {
     result.outcome = Outcome::cancelled;
     patience_ = 1500ms;
   }
+  if (job.options.test) result.test_finished = result.test_finished.value_or(false);
   result.left_out = job.inputs.left_out;
   return result;
 }
 
-void Sandbox::prepare(const std::string& script, const std::map<std::string, std::string>& env,
-                      const std::function<bool()>& cancelled) {
+void Sandbox::prepare(Preparation preparation, const std::function<bool()>& cancelled) {
   survey(cancelled);
   if (seam_.check_guards) engine::require_guards(spec_, findings_);
   wire::Fields request;
-  request.add("script", script).add("filter", filter_for(machine_, seam_));
-  for (const std::string& entry : script_environment(spec_, env)) request.add("env", entry);
+  request.add("script", preparation.script).add("filter", filter_for(machine_, seam_));
+  request.add("pooled", preparation.pooled ? "1" : "0").add("reuse", preparation.reuse ? "1" : "0");
+  // gVisor can't keep a job out of a process of the same user, so there each job's interpreter is a new one.
+  request.add("template", preparation.reuse && !spec_.gvisor() ? "1" : "0");
+  for (const std::string& entry : script_environment(spec_, preparation.env)) request.add("env", entry);
+  for (const std::string& module : preparation.preload) request.add("preload", module);
   link_.send(Type::prepare, request.encode());
-  expect(Type::ready, cancelled);
+  const wire::Fields ready = expect(Type::ready, cancelled);
+  if (!preparation.pooled) return;
+  preloaded_ = ready.text("preloaded");
+  prepared_ = std::move(preparation);
+}
+
+bool Sandbox::suits(const Job& job) const {
+  if (!prepared_ || prepared_->script != job.script.name || prepared_->env != job.options.env) return false;
+  // A preloaded module would win over the job's own file of that name, which may be on a PYTHONPATH too.
+  const auto modules = text::split(preloaded_, " ");
+  const bool on_path = job.options.env.contains("PYTHONPATH");
+  return std::ranges::none_of(job.inputs.entries, [&](const auto& entry) {
+    const std::string_view name =
+        std::string_view(entry.first).substr(on_path ? entry.first.rfind('/') + 1 : 0);
+    const bool importable =
+        entry.second.kind == Input::Kind::folder || name.ends_with(".py") || name.ends_with(".pyc");
+    return importable && std::ranges::count(modules, name.substr(0, name.rfind(".py"))) > 0;
+  });
+}
+
+bool Sandbox::renew(const std::function<bool()>& cancelled) {
+  try {
+    expect(Type::ready, cancelled);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+bool Sandbox::alive() {
+  try {
+    link_.pump(process::Clock::now());
+    // An idle supervisor speaks only to say that it has failed.
+    return !link_.ended() && !link_.next();
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 void Sandbox::upload(const Job& job) {
@@ -152,6 +192,7 @@ Result Sandbox::execute(Job& job) {
                     : Error(ErrorKind::sandbox_failed,
                             "the container stopped answering while it sent the script's files: try again");
   }
+  if (job.options.test && ending.exit) result.test_finished = ending.exit->test_finished;
   job.returned.move_into(result);
   return std::move(result);
 }

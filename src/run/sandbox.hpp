@@ -12,6 +12,15 @@ namespace husk::run {
 /// Thrown by a wait that was cancelled before the script's release.
 struct Cancelled : std::exception {};
 
+/// An interpreter that is started ahead of its job.
+struct Preparation {
+  std::string script{default_script_name};
+  std::map<std::string, std::string> env{};
+  std::vector<std::string> preload{};
+  bool pooled = false;  ///< It may wait for a job without end.
+  bool reuse = false;   ///< The supervisor prepares another like it after each job.
+};
+
 /// One container and the conversation with its supervisor. For one thread at a time.
 class Sandbox {
  public:
@@ -23,7 +32,17 @@ class Sandbox {
   /// Waits for the supervisor, and says which guards are in force. run() does this if nobody has.
   const std::vector<engine::Finding>& survey(const std::function<bool()>& cancelled);
 
+  /// Refuses a container that lacks a guard, and has an interpreter waiting. run() does this if nobody has,
+  /// or if the one that waits wouldn't run the job exactly as a new one would.
+  void prepare(Preparation preparation, const std::function<bool()>& cancelled);
+
   Result run(Job& job);
+
+  /// After a job in a reused container: waits for the wipe. False if the container must be retired.
+  bool renew(const std::function<bool()>& cancelled);
+
+  /// While it waits for a job: false once it has died.
+  bool alive();
 
   /// Throws cleanup_failed.
   void remove();
@@ -32,8 +51,7 @@ class Sandbox {
   [[noreturn]] void remove_and_throw(const Error& error);
 
  private:
-  void prepare(const std::string& script, const std::map<std::string, std::string>& env,
-               const std::function<bool()>& cancelled);
+  [[nodiscard]] bool suits(const Job& job) const;
   void upload(const Job& job);
   void upload_from_disk(const Input& input, const std::function<bool()>& cancelled);
   Result execute(Job& job);
@@ -50,6 +68,8 @@ class Sandbox {
   Link link_;
   std::vector<engine::Finding> findings_;
   std::string machine_;
+  std::optional<Preparation> prepared_;
+  std::string preloaded_;  ///< Top-level modules, separated by spaces.
   bool answered_ = false;
   Seconds patience_;  ///< How long the container gets to go by itself.
 };

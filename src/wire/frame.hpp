@@ -10,6 +10,7 @@
 //   stdin* stop?                    ⇄   (out | err | credit)*
 //                                   ←   exit (file data* | skipped)* done
 //
+// A further `prepare` replaces the waiting interpreter. A reused container follows `done` with `ready`.
 // The supervisor may send `failure` in place of any frame, and then exits.
 #pragma once
 

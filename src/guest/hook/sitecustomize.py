@@ -31,16 +31,17 @@ def receive() -> "Any":
 class Extras:
     """The hook's other modules, compiled only when needed. As a finder, it waits for matplotlib's import."""
 
-    def __init__(self, sources: "dict[str, str]") -> None:
-        self._sources = sources
+    def __init__(self, modules: "dict[str, Any]") -> None:
+        self._modules = modules  # Bytecode where the image has it, and source otherwise.
 
-    def load(self, name: str) -> "dict[str, Any]":
-        namespace = {"__name__": "husk." + name}
-        exec(compile(self._sources["hook." + name], f"<husk {name}>", "exec"), namespace)
-        return namespace
+    def load(self, name: str) -> "Any":
+        module = type(sys)("_husk_" + name)
+        code = self._modules["hook." + name]
+        exec(compile(code, "hook." + name, "exec") if isinstance(code, str) else code, vars(module))
+        return module
 
     def find_spec(self, name: str, path: "Any" = None, target: object = None) -> "Any":
-        return self.load("plots")["find_spec"](name, path, self) if name in PLOTTING else None
+        return self.load("plots").find_spec(name, path, self) if name in PLOTTING else None
 
 
 def cover_tracks(python_path: "bytes | None") -> None:
@@ -76,10 +77,15 @@ def preload(names: "list[str]") -> str:
     return " ".join({name.partition(".")[0] for name in sys.modules.keys() - before})
 
 
-def await_job(preloaded: str) -> None:
+def announce(preloaded: str = "") -> None:
     os.write(CONTROL, f"{os.getpid()} {time.process_time()} {preloaded}\n".encode())
+
+
+def take_job(extras: Extras) -> None:
     job = receive()
     os.close(CONTROL)
+    if job["test"]:
+        sys.modules["_husk_test"] = extras.load("test")
     args = [os.fsdecode(arg) for arg in job["args"]]
     sys.argv += args
     getattr(sys, "orig_argv", []).extend(args)
@@ -92,8 +98,13 @@ def main() -> "Exception | None":
     cover_tracks(settings["python_path"])
     follow_cpu_limit()
     hidden_error = load_hidden_hook()
-    sys.meta_path.insert(0, Extras(settings["sources"]))
-    await_job(preload(settings["preload"]))
+    extras = Extras(settings["extras"])
+    sys.meta_path.insert(0, extras)
+    preloaded = preload(settings["preload"])
+    if settings["template"]:
+        extras.load("forking").serve(lambda: announce(preloaded))
+    announce(preloaded)
+    take_job(extras)
     return hidden_error
 
 

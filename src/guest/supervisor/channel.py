@@ -6,7 +6,7 @@ import os
 import select
 import time
 
-SURVEY, PREPARE, GO, STDIN, STOP, RENEW = b"SPGIXN"
+SURVEY, PREPARE, GO, STDIN, STOP = b"SPGIX"
 FILE, FOLDER, DATA = b"fmd"
 FACTS, READY, OUT, ERR, CREDIT, EXIT, SKIPPED, DONE, FAILURE = b"aroecxsz!"
 

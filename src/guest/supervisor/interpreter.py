@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 _HOOK_FOLDER = b"/tmp/.husk"
 _HOOK_FILE = _HOOK_FOLDER + b"/sitecustomize.pyc"
+_EXTRAS = ("hook.forking", "hook.plots", "hook.test")
+_TEMPLATE_IN_FILTER = (0x7FFFFFFE).to_bytes(4, "little")
 _FROM_IMAGE = (b"PATH", b"LD_LIBRARY_PATH")
 
 
@@ -93,7 +95,8 @@ class Interpreter:
             os.close(fd)
 
 
-def launch(request: Fields, modules: Modules, channel: Channel) -> Interpreter:
+def launch(request: Fields, modules: Modules, channel: Channel, template_pid: int) -> Interpreter:
+    """`template_pid` is 0 unless the container has a template already."""
     env = {name: os.environb[name] for name in _FROM_IMAGE if name in os.environb}
     env.update(entry.partition(b"=")[::2] for entry in request.all("env"))
     python_path = env.get(b"PYTHONPATH")
@@ -106,13 +109,14 @@ def launch(request: Fields, modules: Modules, channel: Channel) -> Interpreter:
 
     interpreter = Interpreter()
     if os.fork() == 0:
-        _become_script(interpreter.theirs, request, env)
+        _become_script(interpreter.theirs, request, env, template_pid)
     interpreter.close_theirs()
     interpreter.tell(
         {
             "python_path": python_path,
             "preload": [name.decode() for name in request.all("preload")],
-            "sources": {name: text for name, text in modules.sources.items() if name.startswith("hook.")},
+            "template": request["template"] == b"1",
+            "extras": {name: modules.compiled.get(name) or modules.sources[name] for name in _EXTRAS},
         }
     )
     interpreter.await_ready(channel)
@@ -121,7 +125,9 @@ def launch(request: Fields, modules: Modules, channel: Channel) -> Interpreter:
     return interpreter
 
 
-def _become_script(descriptors: list[int], request: Fields, env: dict[bytes, bytes]) -> NoReturn:
+def _become_script(
+    descriptors: list[int], request: Fields, env: dict[bytes, bytes], template_pid: int
+) -> NoReturn:
     """The guards that the script gets. They come before `exec`, and any failure ends the process."""
     try:
         for number, fd in enumerate(descriptors):
@@ -135,7 +141,9 @@ def _become_script(descriptors: list[int], request: Fields, env: dict[bytes, byt
             os.setgid(system.SCRIPT_ID)
             os.setuid(system.SCRIPT_ID)
         os.chdir(WORK)
-        system.install_filter(bytes.fromhex(request["filter"].decode()))
+        protected = os.getpid() if request["template"] == b"1" else template_pid or 1
+        program = bytes.fromhex(request["filter"].decode())
+        system.install_filter(program.replace(_TEMPLATE_IN_FILTER, protected.to_bytes(4, "little")))
         os.execve(sys.executable, [os.fsencode(sys.executable), WORK + b"/" + request["script"]], env)
     except BaseException as error:
         os.write(2, repr(error).encode())

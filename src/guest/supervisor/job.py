@@ -16,7 +16,10 @@ _REST = 0.002
 
 
 class Job:
-    def __init__(self, channel: Channel, interpreter: Interpreter, child_signals: int) -> None:
+    def __init__(
+        self, channel: Channel, interpreter: Interpreter, child_signals: int, template_pid: int
+    ) -> None:
+        self._template_pid = template_pid
         self._channel = channel
         self._interpreter = interpreter
         self._child_signals = child_signals
@@ -31,7 +34,7 @@ class Job:
 
     def run(self, request: Fields) -> None:
         started = time.monotonic()
-        self._interpreter.tell({"args": request.all("arg")})
+        self._interpreter.tell({"args": request.all("arg"), "test": request["test"] == b"1"})
         for fd, data in self._interpreter.early_output.items():
             if data:
                 self._channel.send(self._outputs[fd], data)
@@ -39,8 +42,9 @@ class Job:
         while self._status is None:
             self._step(deadline)
         elapsed = time.monotonic() - started
-        system.kill_everything()
-        self._reap(0)
+        if not self._only_template_left():
+            system.kill_everything()
+            self._reap(0)
         for fd in list(self._outputs):
             while self._relay(fd):
                 pass
@@ -51,8 +55,16 @@ class Job:
             "cpu_us": max(0, int(self._cpu * 1e6)),
             "peak_kib": self._peak_kib,
             "oom_kills": survey.oom_kills(),
+            "test_finished": int(os.path.lexists("/tmp/.husk-test-finished")),
         }
         self._channel.send(EXIT, encode(dict(ending)))
+
+    def _only_template_left(self) -> bool:
+        """A process that keeps forking and exiting can't dodge the listing: nothing is reaped meanwhile, so
+        its first ancestor is there throughout, alive or as a zombie."""
+        if not self._template_pid:
+            return False
+        return {int(name) for name in os.listdir("/proc") if name.isdigit()} == {1, self._template_pid}
 
     def _step(self, deadline: float) -> None:
         while frame := self._channel.take():
@@ -121,6 +133,8 @@ class Job:
                 return
             if pid == 0:
                 return
+            if pid == self._template_pid:
+                continue
             self._cpu += usage.ru_utime + usage.ru_stime
             self._peak_kib = max(self._peak_kib, usage.ru_maxrss)
             if pid == self._interpreter.pid and self._status is None:

@@ -28,6 +28,10 @@ from supervisor.workspace import Collection, Workspace
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from bootstrap import Modules
+    from supervisor.reuse import Template
+
+# For the host to take the last frames before the engine is busy with the container's end.
+_LINGER = 0.25
 
 
 class Supervisor:
@@ -37,6 +41,9 @@ class Supervisor:
         self._child_signals = system.protect_self()
         self._workspace: Workspace | None = None
         self._interpreter: Interpreter | None = None
+        self._reused: Fields | None = None  # How each job's interpreter is prepared, if there are many.
+        self._template: Template | None = None
+        self._space_when_new: list[tuple[int, int]] = []
 
     def serve(self) -> None:
         while True:
@@ -54,28 +61,59 @@ class Supervisor:
                 self._workspace.add(kind, payload)
             elif kind == GO:
                 self._run(Fields(payload))
-                return
+                if not self._renew():
+                    self._channel.patience = _LINGER
 
     def _survey(self, request: Fields) -> None:
-        self._channel.patience = int(request["patience_ms"]) / 1000 or None
+        self._channel.patience = int(request["patience_ms"]) / 1000
         self._channel.send(FACTS, encode(survey.facts(request.all("path"))))
 
     def _prepare(self, request: Fields) -> None:
+        if request["reuse"] == b"1" and not self._reused:
+            from supervisor import reuse
+
+            self._reused, self._space_when_new = request, reuse.space()
+        if request["pooled"] == b"1":
+            self._channel.patience = None
         self._workspace = self._workspace or Workspace()
         if self._interpreter:
             os.kill(self._interpreter.pid, system.signal.SIGKILL)
             os.waitpid(self._interpreter.pid, 0)
             self._interpreter.close()
-        self._interpreter = launch(request, self._modules, self._channel)
+        self._interpreter = self._start_interpreter(request)
         self._channel.send(READY, encode({"preloaded": self._interpreter.preloaded}))
+
+    def _start_interpreter(self, request: Fields) -> Interpreter:
+        if request["template"] != b"1":
+            return launch(request, self._modules, self._channel, self._template.pid if self._template else 0)
+        if not self._template:
+            from supervisor.reuse import Template
+
+            self._template = Template(launch(request, self._modules, self._channel, 0))
+        return self._template.fork(self._channel)
 
     def _run(self, request: Fields) -> None:
         assert self._interpreter and self._workspace
         self._channel.patience = int(request["deadline_ms"]) / 1000 + 10
-        Job(self._channel, self._interpreter, self._child_signals).run(request)
+        template_pid = self._template.pid if self._template else 0
+        Job(self._channel, self._interpreter, self._child_signals, template_pid).run(request)
         collection = Collection(self._workspace, request, self._channel)
         collection.send()
         self._channel.send(DONE, encode({"unlisted": collection.unlisted}))
+        self._channel.flush()
+        self._interpreter.close()
+        self._interpreter = self._workspace = None
+
+    def _renew(self) -> bool:
+        """Readies a reused container for its next job, or tells the host to retire it."""
+        if not self._reused:
+            return False
+        from supervisor.reuse import wipe
+
+        if (self._template and not self._template.untouched()) or not wipe(self._space_when_new):
+            raise Failure("reuse", "the last job left something behind")
+        self._prepare(self._reused)
+        return True
 
 
 def main(modules: Modules) -> None:

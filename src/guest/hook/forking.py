@@ -1,0 +1,64 @@
+"""Turns a waiting interpreter into the template that a reused container forks its jobs from.
+
+The template never holds any of a job's data: a fork gets its streams and its job from the supervisor.
+"""
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+CONTROL = 3
+PR_SET_DUMPABLE = 4
+STREAMS = 4
+
+
+def import_unseen(name: str) -> "Any":
+    """Leaves no trace in sys.modules, where it would hide a job's own file of that name."""
+    known = set(sys.modules)
+    module = __import__(name)
+    for added in sys.modules.keys() - known:
+        del sys.modules[added]
+    return module
+
+
+def find_prctl() -> "Any":
+    """Through the C half of ctypes. The Python half would add to the time that each job takes to exit."""
+    ctypes = import_unseen("_ctypes")
+    function = type(ctypes.CFuncPtr)("function", (ctypes.CFuncPtr,), {"_flags_": ctypes.FUNCFLAG_CDECL})
+    return function(ctypes.dlsym(ctypes.dlopen(None), "prctl"))
+
+
+def serve(announce: "Any") -> None:
+    """Returns in each fork, and never in the template."""
+    prctl = find_prctl()
+    socket = import_unseen("_socket")
+    if prctl(PR_SET_DUMPABLE, 0) != 0:
+        raise OSError("the template can't be made non-dumpable")
+    control = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, CONTROL)
+    announce()
+    while True:
+        _, ((_, _, packed),), _, _ = control.recvmsg(1, socket.CMSG_SPACE(4 * STREAMS))
+        streams = memoryview(packed).cast("i").tolist()
+        # Two forks make the supervisor the job's parent, as it is without reuse.
+        if (middle := os.fork()) == 0:
+            if os.fork() == 0:
+                break
+            os._exit(0)
+        for fd in streams:
+            os.close(fd)
+        os.waitpid(middle, 0)
+        control.send(b"!")
+
+    control.close()
+    for number, fd in enumerate(streams):
+        os.dup2(fd, number)
+        os.close(fd)
+    os.setsid()
+    prctl(PR_SET_DUMPABLE, 1)
+    os.chdir("/tmp/work")
+    # `random` reseeds itself after a fork, and numpy doesn't.
+    if "numpy.random" in sys.modules:
+        sys.modules["numpy.random"].seed()

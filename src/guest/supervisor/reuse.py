@@ -1,0 +1,74 @@
+"""Readies a container for a further job, or finds that it must be retired."""
+
+from __future__ import annotations
+
+import os
+import select
+import sys
+
+from supervisor import survey
+from supervisor.channel import Channel, Failure
+from supervisor.interpreter import Interpreter
+from supervisor.system import AsScript, socket
+
+_SCRATCH = (b"/tmp", b"/dev/shm")
+_FORK_PATIENCE = 10
+
+
+class Template:
+    """The interpreter in hook/forking.py. It isn't PID 1, so a job can signal it."""
+
+    def __init__(self, interpreter: Interpreter) -> None:
+        self.pid = interpreter.pid
+        self._control = socket.socket(fileno=interpreter.control)
+
+    def untouched(self) -> bool:
+        try:
+            return os.waitpid(self.pid, os.WNOHANG | os.WUNTRACED | os.WCONTINUED)[0] == 0
+        except ChildProcessError:
+            return False
+
+    def fork(self, channel: Channel) -> Interpreter:
+        interpreter = Interpreter()
+        streams = b"".join(fd.to_bytes(4, sys.byteorder) for fd in interpreter.theirs)
+        self._control.sendmsg([b"?"], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, streams)])
+        interpreter.close_theirs()
+        if not select.select([self._control], [], [], _FORK_PATIENCE)[0] or not self._control.recv(1):
+            raise Failure("supervisor", "the template didn't fork")
+        interpreter.await_ready(channel)
+        return interpreter
+
+
+def space() -> list[tuple[int, int]]:
+    """Also counts a deleted file that is kept alive, which no listing shows."""
+    return [(usage.f_bfree, usage.f_ffree) for usage in map(os.statvfs, _SCRATCH)]
+
+
+def _empty(top: bytes) -> None:
+    """Moves subfolders up in place of descending, so that no depth is too much for it."""
+    folders = [top]
+    for folder in folders:
+        with os.scandir(folder) as listing:
+            entries = [(entry.path, entry.is_dir(follow_symlinks=False)) for entry in listing]
+        for path, is_folder in entries:
+            if not is_folder:
+                os.unlink(path)
+                continue
+            os.chmod(path, 0o700)
+            folders.append(path if folder == top else top + b"/" + os.urandom(12).hex().encode())
+            os.rename(path, folders[-1])
+        if folder != top:
+            os.rmdir(folder)
+
+
+def wipe(space_when_new: list[tuple[int, int]]) -> bool:
+    """Whether the scratch space is as it was in the new container, and the job kept within its processes."""
+    with AsScript():
+        for top in _SCRATCH:
+            _empty(top)
+    return not any(map(os.listdir, _SCRATCH)) and space() == space_when_new and not _forks_refused()
+
+
+def _forks_refused() -> bool:
+    events = survey.read("/sys/fs/cgroup/pids.events") or survey.read("/sys/fs/cgroup/pids/pids.events")
+    return events is not None and events.split()[1] != b"0"
