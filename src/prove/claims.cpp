@@ -15,6 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 using Fixture = std::string_view;
 
+constexpr std::string_view no_route = "No route to host";
 constexpr std::string_view no_space = "No space left on device";
 
 std::vector<Expectation> each(std::initializer_list<std::string_view> keys, std::string_view part,
@@ -37,14 +38,14 @@ Verdict network(const Trial& trial, Fixture fixture) {
   Options options = trial.limits();
   options.args = {target.address, std::to_string(target.port)};
   // The container has a loopback of its own, where nothing listens.
-  const std::string_view failure =
-      target.address == "127.0.0.1" ? "Connection refused" : "Network is unreachable";
+  std::string_view failure = target.address == "127.0.0.1" ? "Connection refused" : "Network is unreachable";
+  if (!target.name.empty()) options.args.push_back(target.name);
+  const Result result = trial.run(fixture, options);
+  // Some versions of gVisor have this error for a missing route.
+  if (trial.spec().gvisor() && text::contains(reported(result.out, "socket"), no_route)) failure = no_route;
   std::vector<Expectation> expected{{"routes", "[]"}, {"socket", failure}, {"urllib", "URLError"}};
-  if (!target.name.empty()) {
-    options.args.push_back(target.name);
-    expected.push_back({"look-up", "gaierror"});
-  }
-  const Verdict inside = expect(trial.run(fixture, options), expected);
+  if (!target.name.empty()) expected.push_back({"look-up", "gaierror"});
+  const Verdict inside = expect(result, expected);
   const bool reached = target.was_reached();
   return {inside.held && !reached,
           inside.evidence + (reached ? "; the listener was reached" : "; the listener saw nothing")};

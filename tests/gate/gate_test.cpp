@@ -26,8 +26,9 @@ TEST_CASE("gate ordinary: benign.py gives its exact output", "[engine][gate]") {
 TEST_CASE("gate network: a socket and a look-up and urllib all fail and the listener sees nothing",
           "[engine][gate]") {
   const ListenerNetwork network;
-  CHECK_THAT(held("network", network.target()), contains("Network is unreachable") && contains("gaierror") &&
-                                                    contains("URLError") && contains("saw nothing"));
+  CHECK_THAT(held("network", network.target()),
+             (contains("Network is unreachable") || contains("No route to host")) && contains("gaierror") &&
+                 contains("URLError") && contains("saw nothing"));
 }
 
 TEST_CASE("gate filesystem: writes outside /tmp meet a read-only file system", "[engine][gate]") {

@@ -11,10 +11,10 @@ namespace husk::test {
 
 ListenerNetwork::ListenerNetwork() : name_(engine::new_container_name()) {
   engine_says({"network", "create", "--internal", name_});
-  listener_ =
-      engine::start_client(*here().engine, {"run", "--rm", "--interactive", "--pull=never", "--name", name_,
-                                            "--network", name_, "--entrypoint=python3", here().image, "-c",
-                                            read_file(in_checkout("tests/support/listener.py"))});
+  listener_ = engine::start_client(
+      *here().engine, {"run", "--rm", "--interactive", "--pull=never", "--name", name_, "--network", name_,
+                       "--ulimit=nofile=1024", "--ulimit=nproc=4096", "--entrypoint=python3", here().image,
+                       "-c", read_file(in_checkout("tests/support/listener.py"))});
   const std::string greeting = read_until(listener_->out, "now\n");
   const auto words = text::split(greeting, " ");
   if (words.size() != 4) {
