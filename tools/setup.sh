@@ -38,9 +38,46 @@ configure() {
   [ -f "$1/build.ninja" ] || cmake -S "$root" -B "$1" -G Ninja --log-level=WARNING -DHUSK_WERROR="${CI:-false}" "${@:2}"
 }
 
+# Whether there is a Docker engine, running or not, here or elsewhere. A client alone is none.
+has_docker() {
+  if [ -n "${DOCKER_HOST:-}" ] || PATH=$PATH:/usr/sbin command -v dockerd >/dev/null; then return 0; fi
+  command -v docker >/dev/null || return 1
+  [[ $(docker --version 2>/dev/null) != podman* ]] || return 1
+  local context
+  context=$(docker context show 2>/dev/null) || true
+  [ "${context:-default}" != default ] || [ "$(uname)" != Linux ] || docker info >/dev/null 2>&1
+}
+
+install_podman() {
+  command -v podman >/dev/null && return
+  local packages=(podman)
+  # Debian's crun refuses hybrid cgroups. Docker's own packages bring a runc, and conflict with Debian's.
+  PATH=$PATH:/usr/sbin command -v runc >/dev/null || packages+=(runc)
+  [ "$(id -u)" = 0 ] || packages+=(uidmap slirp4netns fuse-overlayfs dbus-user-session)
+  install_packages "${packages[@]}"
+}
+
 require_engine() {
-  local engine=${HUSK_ENGINE:-docker}
-  "$engine" info >/dev/null 2>&1 || fail "$engine isn't answering: start it (sudo systemctl start docker), and check that you may use it"
+  if [ -z "${HUSK_ENGINE:-}" ] && ! has_docker; then
+    say "there is no Docker engine, so using Podman (outside ./dev, set HUSK_ENGINE=podman)"
+    export HUSK_ENGINE=podman
+  fi
+  if [ "${HUSK_ENGINE:-}" = podman ]; then
+    install_podman
+    podman info >/dev/null || fail "Podman doesn't work here: mend what it said above"
+  elif ! command -v docker >/dev/null; then
+    fail "there is no docker client on PATH: install one, or set HUSK_ENGINE=podman"
+  elif ! docker info >/dev/null 2>&1; then
+    fail "Docker isn't answering: start it (sudo systemctl start docker), and check that you may use it" \
+      "(the docker group, DOCKER_HOST, docker context ls)"
+  fi
+}
+
+# The gate also runs under gVisor and Podman.
+ensure_other_runtimes() {
+  command -v runsc >/dev/null || install_packages runsc
+  install_podman
+  HUSK_ENGINE=podman ensure_image
 }
 
 ensure_image() {
