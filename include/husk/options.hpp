@@ -61,7 +61,7 @@ struct Options {
   /// Ends the run with Outcome::cancelled.
   CancelToken cancel{};
 
-  /// How long the engine may take to have the container ready.
+  /// How long the engine may take to have the container ready, and to stall while files go in or out.
   Seconds start_timeout = std::chrono::seconds(30);
 };
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <fmt/format.h>
+#include <husk/units.hpp>
 
 #include <algorithm>
 #include <random>
@@ -99,17 +100,29 @@ std::string owner_label() {
 
 void remove_container(Engine engine, const std::string& name) {
   const process::Deadline deadline = process::after(10s);
-  const auto in_time = [&] { return process::RunOptions{.timeout = deadline - process::Clock::now()}; };
+  // One call that hangs leaves time for the others.
+  const auto in_time = [&] {
+    return process::RunOptions{.timeout = std::min<Seconds>(4s, deadline - process::Clock::now())};
+  };
   std::vector<std::string> remove{"rm", "--force", "--volumes", name};
   if (engine == Engine::podman) remove.insert(remove.begin() + 1, "--time=0");
   std::string complaint;
   while (!process::passed(deadline)) {
-    // The exit code of `rm` settles nothing: it is 0 for a container that doesn't exist yet, and 1 for one
-    // that --rm is already removing.
-    complaint = ask(engine, remove, in_time()).err;
-    const auto listing = ask(engine, {"ps", "--all", "--quiet", "--filter", "name=" + name}, in_time());
-    if (listing.ok() && listing.out.empty()) return;
-    if (unreachable(engine, listing.err)) break;
+    try {
+      // The exit code of `rm` settles nothing: it is 0 for a container that doesn't exist yet, and 1 for one
+      // that --rm is already removing.
+      const auto removal = ask(engine, remove, in_time());
+      if (!removal.err.empty()) complaint = removal.err;
+      const auto listing =
+          ask(engine, {"ps", "--all", "--filter", "name=" + name, "--format", "table {{.Names}}"}, in_time());
+      // Where the caller ignores SIGCHLD there is no status, and the table's heading shows that it is an
+      // answer.
+      const bool answered = listing.status ? listing.ok() : !listing.killed && !listing.out.empty();
+      if (answered && !text::contains(listing.out, name)) return;
+      if (unreachable(engine, listing.err)) break;
+    } catch (const Error& error) {
+      complaint = error.what();  // Descriptors or processes have run out, perhaps only for a moment.
+    }
     std::this_thread::sleep_for(50ms);
   }
   throw Error(ErrorKind::cleanup_failed,

@@ -53,7 +53,9 @@ bool Container::await_client(Seconds patience) {
   // The engine can't end a container while its output is backed up, so that is read and dropped.
   while ((client_->out || client_->err) && !process::passed(deadline)) {
     std::array watched{pollfd{client_->out.get(), POLLIN, 0}, pollfd{client_->err.get(), POLLIN, 0}};
-    process::wait_for(watched, deadline);
+    const bool deserted = client_->deserted();
+    process::wait_for(watched, process::next_check(deadline));
+    if (deserted && watched[0].revents == 0 && watched[1].revents == 0) break;
     std::string dropped;
     if (watched[0].revents != 0 && !process::read_some(client_->out.get(), dropped)) client_->out.close();
     if (watched[1].revents != 0) read_complaints();

@@ -102,7 +102,7 @@ void Child::close_input() {
 
 bool Child::wait(Deadline deadline) {
   // No portable descriptor signals an exit. Callers wait for the end of the output first, so this is brief.
-  for (auto pause = std::chrono::microseconds(50); !reap(WNOHANG);
+  for (auto pause = std::chrono::microseconds(50); !has_ended();
        pause = std::min(pause * 2, decltype(pause)(10'000))) {
     if (passed(deadline)) return false;
     std::this_thread::sleep_for(pause);
@@ -110,23 +110,35 @@ bool Child::wait(Deadline deadline) {
   return true;
 }
 
-void Child::kill() noexcept {
-  // A process id may be someone else's once it has been reaped.
-  if (reap(WNOHANG)) return;
-  ::kill(-pid_, SIGKILL);
-  ::kill(pid_, SIGKILL);
-  while (!reap(0)) {
-  }
+bool Child::deserted() {
+  // A relay that a wrapper left behind gets a moment to pass on the last of the output.
+  return has_ended() && passed(*ended_ + std::chrono::milliseconds(500));
 }
 
-bool Child::reap(int flags) noexcept {
-  if (ended_) return true;
-  int status = 0;
-  const pid_t found = waitpid(pid_, &status, flags);
-  if (found == pid_) status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-  signaled_ = found == pid_ && WIFSIGNALED(status);
-  ended_ = found == pid_ || (found < 0 && errno != EINTR);
-  return ended_;
+void Child::kill() noexcept {
+  // The id may be someone else's once the child has been reaped, which the caller can have done too.
+  if (!look(WNOHANG | WNOWAIT)) return;
+  ::kill(-pid_, SIGKILL);
+  ::kill(pid_, SIGKILL);
+  look(0);
+  reaped_ = true;
+}
+
+bool Child::has_ended() noexcept {
+  if (!ended_) look(WNOHANG | WNOWAIT);
+  return ended_.has_value();
+}
+
+bool Child::look(int flags) noexcept {
+  siginfo_t info{};
+  while (!reaped_ && waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | flags) != 0)
+    reaped_ = errno != EINTR;
+  if (info.si_pid != 0) {
+    signaled_ = info.si_code != CLD_EXITED;
+    status_ = signaled_ ? 128 + info.si_status : info.si_status;
+  }
+  if (!ended_ && (reaped_ || status_)) ended_ = Clock::now();
+  return !reaped_;
 }
 
 }  // namespace husk::process

@@ -34,6 +34,11 @@ class Child {
   /// Whether the child ended by the deadline.
   bool wait(Deadline deadline);
 
+  /// It ended a while ago. A stream that is still open and silent is held by a process that it left behind.
+  /// Ask before poll(), so that nothing which the child wrote can be missed.
+  bool deserted();
+
+  /// Kills its group, even if the child itself has ended, and reaps it.
   void kill() noexcept;
 
   /// Once it has ended: its exit code, or 128 plus the signal. Empty where the caller ignores SIGCHLD or
@@ -48,11 +53,15 @@ class Child {
   Descriptor err;
 
  private:
-  bool reap(int flags) noexcept;
+  bool has_ended() noexcept;
+  /// waitid(). False if the child had been reaped already. Only kill() reaps, so that until then the id keeps
+  /// naming the group.
+  bool look(int flags) noexcept;
 
   pid_t pid_ = 0;
-  bool ended_ = false;
+  bool reaped_ = false;
   bool signaled_ = false;
+  std::optional<Deadline> ended_;
   std::optional<int> status_;
 };
 

@@ -24,12 +24,6 @@ constexpr int stream_type = SOCK_STREAM;
                                              "; close some, or raise the limit with `ulimit -n`");
 }
 
-Descriptor above_stdio(const Descriptor& low) {
-  Descriptor high(fcntl(low.get(), F_DUPFD_CLOEXEC, 3));
-  if (!high) fail_to_open();
-  return high;
-}
-
 bool would_block() {
   return errno == EAGAIN || errno == EINTR;
 }
@@ -44,16 +38,22 @@ Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
   return *this;
 }
 
-void Descriptor::close() noexcept {
-  if (fd_ >= 0) ::close(std::exchange(fd_, -1));
+bool Descriptor::close() noexcept {
+  return fd_ < 0 || ::close(std::exchange(fd_, -1)) == 0 || errno == EINTR;
+}
+
+Descriptor above_stdio(Descriptor opened) {
+#ifdef SOCK_CLOEXEC
+  if (opened.get() > STDERR_FILENO) return opened;
+#endif
+  return opened ? Descriptor(fcntl(opened.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) : Descriptor();
 }
 
 Connection connect_pair() {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, stream_type, 0, ends.data()) != 0) fail_to_open();
-  const Descriptor first(ends[0]);
-  const Descriptor second(ends[1]);
-  Connection connection{above_stdio(first), above_stdio(second)};
+  Connection connection{above_stdio(Descriptor(ends[0])), above_stdio(Descriptor(ends[1]))};
+  if (!connection.ours || !connection.theirs) fail_to_open();
   fcntl(connection.ours.get(), F_SETFL, O_NONBLOCK);
   return connection;
 }

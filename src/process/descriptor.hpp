@@ -23,11 +23,16 @@ class Descriptor {
 
   [[nodiscard]] int get() const { return fd_; }
   explicit operator bool() const { return fd_ >= 0; }
-  void close() noexcept;
+  /// False, with errno set, if earlier writes turn out to have failed.
+  bool close() noexcept;
 
  private:
   int fd_ = -1;
 };
+
+/// Moves a new descriptor out of the place of a closed stdin, stdout or stderr, where the caller's own reads
+/// and writes would reach it. Empty, with errno set, on a failure.
+Descriptor above_stdio(Descriptor opened);
 
 /// A stream to or from a child. It is a socket, because writing to a pipe can raise SIGPIPE.
 struct Connection {

@@ -45,14 +45,19 @@ Finished finish(Child& child, const RunOptions& options) {
   while ((child.out || child.err) && !passed(deadline) && !options.cancel.cancelled()) {
     std::array watched{pollfd{child.in.get(), POLLOUT, 0}, pollfd{child.out.get(), POLLIN, 0},
                        pollfd{child.err.get(), POLLIN, 0}};
+    const bool deserted = child.deserted();
     wait_for(watched, next_check(deadline));
+    if (deserted && watched[1].revents == 0 && watched[2].revents == 0) break;
     if (watched[0].revents != 0) feeder.feed(child);
     if (watched[1].revents != 0)
       drain(child.out, options.on_out, finished.out, options.on_out ? 0 : options.keep);
     if (watched[2].revents != 0) drain(child.err, options.on_err, finished.err, options.keep);
   }
   child.close_input();
-  finished.killed = options.cancel.cancelled() || !child.wait(deadline);
+  const bool cut_short = (child.out || child.err) && !child.deserted();
+  while (!options.cancel.cancelled() && !child.wait(next_check(deadline)) && !passed(deadline)) {
+  }
+  finished.killed = options.cancel.cancelled() || cut_short || !child.wait(Clock::now());
   child.kill();
   finished.status = child.status();
   return finished;

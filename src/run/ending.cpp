@@ -28,7 +28,9 @@ Exit::Exit(const wire::Fields& fields)
       peak_memory(KiB(fields.number("peak_kib"))),
       oom_kills(fields.find_number("oom_kills")),
       test_finished(fields.find("test_finished") == "1") {
-  if (status > 0xffff) wire::reject("an impossible exit status");
+  const bool exited = status <= 0xff00 && (status & 0xffU) == 0;
+  const bool signaled = status <= 0xff && (status & 0x7fU) >= 1 && (status & 0x7fU) <= 64;
+  if (!exited && !signaled) wire::reject("an impossible exit status");
 }
 
 bool conclude(const Ending& ending, Seconds timeout, Result& result) {

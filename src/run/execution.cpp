@@ -14,8 +14,7 @@ constexpr std::uint64_t input_window = KiB(512).bytes;
 constexpr Seconds stop_grace = 1s;
 // The supervisor's own deadline, for a caller that is frozen.
 constexpr Seconds supervisor_lag = 1s;
-// After a script has ended by itself, its files get this long, and more for each byte that arrives.
-constexpr Seconds collection_time = 30s;
+// After a script has ended by itself, its files get the start timeout, and more for each byte that arrives.
 constexpr double slowest_bytes_per_second = 256 * 1024;
 
 }  // namespace
@@ -113,7 +112,7 @@ void Execution::accept(const wire::Frame& frame) {
     ending.exit.emplace(wire::Fields(frame.payload));
     // A script that ended by itself has its files collected in full, however late the host learns of it.
     if (!ending.exit->stopped && !ending.cancelled) stopping_ = false;
-    if (!stopping_) give_up_ = process::after(collection_time);
+    if (!stopping_) give_up_ = process::after(job_.options.start_timeout);
   } else {
     wire::reject("a frame out of order");
   }

@@ -46,8 +46,11 @@ std::optional<SkipReason> OutFolder::begin(std::string_view name) {
   // A replacement is renamed into place: the old file stays whole until then, and its links aren't written
   // through.
   written_name_ = overwrite_ ? fmt::format(".husk-{:08x}", std::random_device()()) : final_name_;
-  file_ =
-      Descriptor(openat(parent_.get(), written_name_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  Descriptor made(
+      openat(parent_.get(), written_name_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (!made) return fail();
+  unfinished_ = true;
+  file_ = process::above_stdio(std::move(made));
   if (!file_) return fail();
   return std::nullopt;
 }
@@ -58,14 +61,16 @@ std::optional<SkipReason> OutFolder::write(std::string_view data) {
 }
 
 std::optional<SkipReason> OutFolder::commit() {
+  // A network filesystem may report a full disk only here.
+  if (!file_.close()) return fail();
   if (overwrite_ && renameat(parent_.get(), written_name_.c_str(), parent_.get(), final_name_.c_str()) != 0)
     return fail();
-  file_.close();
+  unfinished_ = false;
   return std::nullopt;
 }
 
 void OutFolder::abandon() noexcept {
-  if (file_) unlinkat(parent_.get(), written_name_.c_str(), 0);
+  if (std::exchange(unfinished_, false)) unlinkat(parent_.get(), written_name_.c_str(), 0);
   file_.close();
 }
 

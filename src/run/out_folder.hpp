@@ -31,6 +31,7 @@ class OutFolder {
   bool overwrite_;
   process::Descriptor parent_;
   process::Descriptor file_;
+  bool unfinished_ = false;
   std::string final_name_;
   std::string written_name_;
 };
