@@ -1,0 +1,28 @@
+option(HUSK_FUZZ "Build the fuzz targets, which need clang" OFF)
+
+# Only the code under test is built with the fuzzer's instrumentation.
+set(subjects error.cpp process/descriptor.cpp run/ending.cpp run/file_names.cpp run/out_folder.cpp run/result.cpp
+             run/returned_files.cpp text/printable.cpp text/strings.cpp wire/frame.cpp)
+list(TRANSFORM subjects PREPEND ${PROJECT_SOURCE_DIR}/src/)
+set(folders .. ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+
+if(HUSK_FUZZ)
+  set(flags -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+  add_library(fuzz_subjects STATIC ${subjects} files.cpp frames.cpp ../support/temp_folder.cpp)
+  target_compile_features(fuzz_subjects PUBLIC cxx_std_20)
+  target_compile_options(fuzz_subjects PUBLIC ${flags})
+  target_link_options(fuzz_subjects PUBLIC ${flags})
+  target_include_directories(fuzz_subjects PUBLIC ${folders})
+  target_link_libraries(fuzz_subjects PUBLIC fmt::fmt)
+  foreach(name frames files)
+    add_executable(fuzz_${name} entry.cpp)
+    target_compile_definitions(fuzz_${name} PRIVATE HUSK_FUZZ_TARGET=${name})
+    target_link_libraries(fuzz_${name} PRIVATE fuzz_subjects)
+  endforeach()
+else()
+  # Keeps the entry point compiling, and in the linter's database.
+  add_library(fuzz_entry OBJECT entry.cpp)
+  target_compile_features(fuzz_entry PRIVATE cxx_std_20)
+  target_compile_definitions(fuzz_entry PRIVATE HUSK_FUZZ_TARGET=frames)
+  target_include_directories(fuzz_entry PRIVATE ${folders})
+endif()
