@@ -38,6 +38,7 @@ def serve(announce: "Any") -> None:
     if prctl(PR_SET_DUMPABLE, 0) != 0:
         raise OSError("the template can't be made non-dumpable")
     control = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, CONTROL)
+    os.chdir("/")  # The working directory is made anew for each job.
     announce()
     while True:
         _, ((_, _, packed),), _, _ = control.recvmsg(1, socket.CMSG_SPACE(4 * STREAMS))
