@@ -60,11 +60,17 @@ std::optional<Error> diagnose_start(const Spec& spec, std::string_view complaint
         ErrorKind::guard_missing,
         "the script wasn't run. The guard 'memory' isn't in force: check for a wrapper that drops --memory");
   }
-  if (says("nanocpus can not be set", "controller `cpu` is not available", "cpu.max")) {
+  for (const std::string_view controller : {"cpu", "memory", "pids"}) {
+    const bool cpu = controller == "cpu";
+    if (!says(fmt::format("controller `{}` is not available", controller)) &&
+        !(cpu && says("nanocpus can not be set", "cpu.max")))
+      continue;
     return error(
         ErrorKind::guard_missing,
-        "the script wasn't run. The guard 'cpus' isn't in force: enable the cpu cgroup controller; a "
-        "rootless engine needs `Delegate=cpu memory pids` for systemd's user@.service");
+        fmt::format(
+            "the script wasn't run. The guard '{}' isn't in force: enable the {} cgroup controller; a "
+            "rootless engine needs `Delegate=cpu memory pids` for systemd's user@.service",
+            cpu ? "cpus" : controller, controller));
   }
   return std::nullopt;
 }
