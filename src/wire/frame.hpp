@@ -49,7 +49,7 @@ enum class Type : char {
 inline constexpr std::size_t max_payload = std::size_t{1} << 20U;
 
 struct Frame {
-  Type type{};
+  Type type = Type::failure;
   std::string payload{};
 };
 

@@ -169,6 +169,7 @@ TEST_CASE("cancelling ends a run that hangs at any stage", "[faults][threads]") 
     token.cancel();
   });
   check_faults(faults);
+  canceller.wait();
 }
 
 TEST_CASE("with SIGCHLD ignored a warning is no failure and silence is no success", "[faults][slow]") {
