@@ -32,6 +32,7 @@ else()
   target_link_libraries(husk_tests PRIVATE Catch2::Catch2WithMain)
 endif()
 
+add_subdirectory(bench)
 add_subdirectory(fuzz)
 add_subdirectory(soak)
 

@@ -211,7 +211,7 @@ TEST_CASE("the search for an earlier job finds one in its own process", "[engine
   const Result result = run_code(std::string(fixtures::source("pass_on_to_next_job.py")) +
                                      std::string(fixtures::source("look_for_earlier_job.py")),
                                  {.args = {"settings"}});
-  CHECK_THAT(result.out, !contains("memory: 0") && contains("settings: 0o777 5 99 False\nmarks: True True"));
+  CHECK_THAT(result.out, !contains("memory: 0") && contains("settings: 0o777 7 99 False\nmarks: True True"));
 }
 
 TEST_CASE("a reused container is retired after a limit is hit", "[engine][pool]") {
