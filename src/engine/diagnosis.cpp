@@ -62,7 +62,7 @@ std::optional<Error> diagnose_start(const Spec& spec, std::string_view complaint
   }
   for (const std::string_view controller : {"cpu", "memory", "pids"}) {
     const bool cpu = controller == "cpu";
-    if (!says(fmt::format("controller `{}` is not available", controller)) &&
+    if (!text::contains(said, fmt::format("controller `{}` is not available", controller)) &&
         !(cpu && says("nanocpus can not be set", "cpu.max")))
       continue;
     return error(
