@@ -11,6 +11,7 @@ namespace husk::cli {
 
 /// `script_args` are the words after "--", which the parser never sees.
 void add_run(CLI::App& program, int& exit_code, const std::vector<std::string>& script_args);
+void add_batch(CLI::App& program, int& exit_code);
 void add_image(CLI::App& program, int& exit_code);
 void add_prove(CLI::App& program, int& exit_code);
 

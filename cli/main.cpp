@@ -32,6 +32,7 @@ int dispatch(Words words) {
   }
   int exit_code = 0;
   add_run(program, exit_code, script_args);
+  add_batch(program, exit_code);
   add_image(program, exit_code);
   add_prove(program, exit_code);
   program.footer(examples);

@@ -9,7 +9,6 @@
 #include "run/sandbox.hpp"
 #include "sandbox_flags.hpp"
 #include "script_output.hpp"
-#include "text/printable.hpp"
 
 namespace husk::cli {
 namespace {
@@ -29,7 +28,6 @@ struct Arguments {
   Options options;
   std::string script;
   std::optional<std::string> code;
-  std::vector<std::string> env;
   std::vector<std::string> files;
   bool json = false;
 };
@@ -55,15 +53,6 @@ InputFile parse_file(const std::string& value) {
 
 Options complete_options(const Arguments& arguments) {
   Options options = arguments.options;
-  for (const std::string& entry : arguments.env) {
-    const std::size_t equals = entry.find('=');
-    if (equals == std::string::npos) {
-      throw Error(ErrorKind::invalid_input,
-                  "--env " + text::quote(entry) +
-                      " has no value: write NAME=VALUE, since husk passes on none of your variables");
-    }
-    options.env[entry.substr(0, equals)] = entry.substr(equals + 1);
-  }
   for (const std::string& value : arguments.files) options.files.push_back(parse_file(value));
   // A background job that read its terminal would be stopped by SIGTTIN, even if the script wants no input.
   const bool in_background =
@@ -145,9 +134,7 @@ void add_run(CLI::App& program, int& exit_code, const std::vector<std::string>& 
       .add_option_function<std::string>(
           "-c", [arguments](const std::string& code) { arguments->code = code; }, "Run this code instead")
       ->type_name("CODE");
-  command.add_option("--env", arguments->env, "Set a variable for the script")
-      ->allow_extra_args(false)
-      ->type_name("NAME=VALUE");
+  add_env_flag(command, arguments->options.env);
   command.add_flag("--json", arguments->json,
                    "Print the result, with the script's output, as one JSON object");
   add_sandbox_flags(command, arguments->options);

@@ -54,6 +54,23 @@ void add_engine_flag(CLI::App& command, std::function<void(Engine)> store) {
       ->type_name("NAME");
 }
 
+void add_env_flag(CLI::App& command, std::map<std::string, std::string>& env) {
+  const auto take = [&env](const std::vector<std::string>& entries) {
+    for (const std::string& entry : entries) {
+      const std::size_t equals = entry.find('=');
+      if (equals == std::string::npos) {
+        throw Error(ErrorKind::invalid_input,
+                    "--env " + text::quote(entry) +
+                        " has no value: write NAME=VALUE, since husk passes on none of your variables");
+      }
+      env[entry.substr(0, equals)] = entry.substr(equals + 1);
+    }
+  };
+  command.add_option_function<std::vector<std::string>>("--env", take, "Set a variable for the script")
+      ->allow_extra_args(false)
+      ->type_name("NAME=VALUE");
+}
+
 void add_sandbox_flags(CLI::App& command, Options& options) {
   for (CLI::Option* limit : {
            add_duration_flag(command, "--timeout", options.timeout, "Wall time: seconds, or 500ms, 2m [10]"),

@@ -12,6 +12,9 @@ void add_sandbox_flags(CLI::App& command, Options& options);
 /// Adds --engine alone.
 void add_engine_flag(CLI::App& command, std::function<void(Engine)> store);
 
+/// Adds --env NAME=VALUE, which may be repeated.
+void add_env_flag(CLI::App& command, std::map<std::string, std::string>& env);
+
 /// Adds a flag that takes a size with its unit.
 CLI::Option* add_size_flag(CLI::App& command, const std::string& name, std::function<void(Size)> store,
                            const std::string& help);

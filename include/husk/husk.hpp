@@ -1,6 +1,7 @@
 // The whole of the sandbox's API.
 #pragma once
 
+#include <husk/batch.hpp>
 #include <husk/detonate.hpp>
 #include <husk/image.hpp>
 #include <husk/pool.hpp>

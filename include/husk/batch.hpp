@@ -1,0 +1,96 @@
+#pragma once
+
+#include <husk/error.hpp>
+#include <husk/options.hpp>
+#include <husk/result.hpp>
+
+namespace husk {
+
+struct BatchJob {
+  std::optional<std::string> id{};  ///< Unique in its batch. The default is the job's position, from 1.
+  std::string code{};
+  std::optional<std::filesystem::path> script{};  ///< A file to run in place of `code`. It keeps its name.
+
+  // As in Options. Each is laid over, or added to, what BatchOptions::each has.
+  std::optional<std::string> input{};
+  std::vector<std::string> args{};
+  std::map<std::string, std::string> env{};
+  std::map<std::string, std::string> files{};  ///< Contents by name.
+  std::optional<Seconds> timeout{};
+  std::optional<std::string> test{};  ///< Has to reach its end. Code that is written to cheat can fake that.
+
+  /// Compared on the host, ignoring line-end style and white space at the end of each line and of the whole.
+  std::optional<std::string> expect_stdout{};
+};
+
+/// One job's end. It has either a result or an error, and is never a cancelled run.
+struct JobResult {
+  std::string id{};
+  bool id_is_number = false;  ///< JSON has the id without quotes.
+  std::size_t line = 0;       ///< In the jobs file, or the job's position, from 1.
+  std::string digest{};       ///< Tells this job from others. Empty if the job couldn't be read.
+  bool passed = false;
+  std::string reason{};  ///< Why a job with a result didn't pass.
+  std::optional<Result> result{};
+  std::optional<Error> error{};
+};
+
+/// Writes a line of the results file, with no newline.
+void write_json(std::ostream& stream, const JobResult& job);
+
+/// Counts of the shard's jobs, with those that an earlier run finished.
+struct BatchSummary {
+  std::size_t total = 0;
+  std::size_t passed = 0;
+  std::size_t failed = 0;
+  std::size_t errors = 0;   ///< Jobs with no verdict: they were malformed, or the engine failed.
+  std::size_t resumed = 0;  ///< Verdicts that the results file had already.
+  std::map<std::string, std::size_t> outcomes{};  ///< Of the passed and the failed, by the outcome's name.
+  std::optional<Error> last_error{};
+  bool cancelled = false;  ///< If that came before the jobs were counted, the total is 0.
+
+  /// Above 0 at the end if the batch was cancelled, or gave up since no container would start.
+  [[nodiscard]] std::size_t unfinished() const { return total - passed - failed - errors; }
+  [[nodiscard]] bool all_passed() const { return !cancelled && passed == total; }
+};
+
+/// The jobs whose index, counted from 0, leaves `index` when divided by `count`.
+struct Shard {
+  std::size_t index = 0;
+  std::size_t count = 1;
+};
+
+struct BatchOptions {
+  /// The containers, and what every job starts from. Its `cancel` ends the batch.
+  Options each{};
+
+  int jobs = 2;                        ///< How many run at once.
+  std::vector<std::string> preload{};  ///< As in PoolOptions.
+  bool reuse_containers = false;       ///< As in PoolOptions: only for jobs that may know of each other.
+  Shard shard{};
+
+  std::optional<std::filesystem::path> results{};  ///< Written as the batch goes. Must be new, unless:
+  bool resume = false;                           ///< Keep the verdicts in `results`, and run the other jobs.
+  std::optional<std::filesystem::path> junit{};  ///< Replaced.
+
+  // Both run on the calling thread. Throwing ends the batch, and the exception is rethrown.
+
+  /// Gets each job of this run, in input order.
+  std::function<void(const JobResult&)> on_result{};
+  /// Called after each job, and several times a second while none ends.
+  std::function<void(const BatchSummary&)> on_progress{};
+};
+
+/// Runs jobs on a pool of its own. One job's trouble is in its JobResult. An Error is thrown for bad options,
+/// for a file of the batch that can't be used, and for a container that couldn't be removed.
+BatchSummary run_batch(const std::vector<BatchJob>& jobs, const BatchOptions& options = {});
+
+/// The same for jobs that are made when needed, so that memory stays flat. `job_at` gets an index from 0. It
+/// is called from one thread at a time, and has to give the same job if it is asked again.
+BatchSummary run_batch(std::size_t count, const std::function<BatchJob(std::size_t)>& job_at,
+                       const BatchOptions& options = {});
+
+/// The same for a JSON Lines file. A pipe, or "-" for stdin, is read to its end first.
+BatchSummary run_batch_file(const std::filesystem::path& jobs, const BatchOptions& options = {});
+
+}  // namespace husk

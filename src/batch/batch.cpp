@@ -1,0 +1,151 @@
+// A batch reads its jobs twice: once to count them and check the results file against them, and once to run
+// them. Workers feed the pool, and the calling thread writes down the ends in input order.
+#include <husk/batch.hpp>
+
+#include <fmt/format.h>
+
+#include "batch/junit_report.hpp"
+#include "batch/results_file.hpp"
+#include "batch/runner.hpp"
+#include "run/settings.hpp"
+
+namespace husk::batch {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int most_jobs = 256;
+/// The batch gives up when this many jobs in a row got no container.
+constexpr int most_failed_starts = 5;
+
+void require(bool holds, const std::string& message) {
+  if (!holds) throw Error(ErrorKind::invalid_input, message);
+}
+
+bool same_file(const std::optional<fs::path>& first, const std::optional<fs::path>& second) {
+  if (!first || !second) return false;
+  std::error_code absent;
+  return fs::equivalent(*first, *second, absent) ||
+         fs::absolute(*first, absent).lexically_normal() == fs::absolute(*second, absent).lexically_normal();
+}
+
+void check(const BatchOptions& options) {
+  const Options& each = options.each;
+  run::container_spec(each);
+  run::check_job_options(each);
+  require(options.jobs >= 1 && options.jobs <= most_jobs,
+          fmt::format("--jobs is {}: give from 1 to {}", options.jobs, most_jobs));
+  require(options.shard.index < options.shard.count,
+          fmt::format("--shard is {}/{}: shards count from 0, so I has to be below N", options.shard.index,
+                      options.shard.count));
+  require(options.results || !options.resume, "--resume needs --results FILE, the file to go on with");
+  require(!same_file(options.results, options.junit),
+          "--results and --junit name one file: give each its own");
+  require(
+      !each.input_fd && !each.on_out && !each.on_err && each.keep_output && !each.out_dir,
+      "a batch's jobs can't share input_fd, on_out, on_err or out_dir, and need keep_output: use on_result");
+}
+
+/// Writes each job's end to every place that wants it.
+class Ledger {
+ public:
+  Ledger(const Plan& plan, const BatchOptions& options, std::optional<ResultsFile>& results)
+      : options_(options), results_(results), summary_{.total = plan.total} {
+    if (options.junit) junit_.emplace(*options.junit);
+    if (results_) results_->begin(plan.kept_end, plan.kept < plan.lines);
+  }
+
+  [[nodiscard]] const BatchSummary& summary() const { return summary_; }
+
+  void add(const Done& done) {
+    if (done.earlier && done.earlier->kept) {
+      results_->keep(*done.earlier);
+      ++summary_.resumed;
+      count(*done.earlier);
+      return;
+    }
+    if (results_) results_->add(done.report, done.earlier);
+    if (done.report.error) summary_.last_error = done.report.error;
+    count(record_of(done.report));
+    if (options_.on_result) options_.on_result(done.report);
+  }
+
+  void finish() {
+    if (results_) results_->finish();
+    if (junit_) junit_->finish(summary_);
+  }
+
+ private:
+  void count(const Record& record) {
+    if (junit_) junit_->add(record);
+    if (record.status == Record::Status::error) {
+      ++summary_.errors;
+      return;
+    }
+    ++(record.status == Record::Status::passed ? summary_.passed : summary_.failed);
+    ++summary_.outcomes[record.outcome];
+  }
+
+  const BatchOptions& options_;
+  std::optional<ResultsFile>& results_;
+  std::optional<JunitReport> junit_;
+  BatchSummary summary_;
+};
+
+void collect(Runner& runner, Ledger& ledger, const BatchOptions& options) {
+  int failed_starts = 0;
+  while (ledger.summary().unfinished() > 0 && failed_starts < most_failed_starts &&
+         !options.each.cancel.cancelled()) {
+    if (const auto done = runner.take(std::chrono::milliseconds(100))) {
+      if (done->failure) std::rethrow_exception(done->failure);
+      if (done->report.result && done->report.result->outcome == Outcome::cancelled) return;
+      if (done->no_container) ++failed_starts;
+      if (done->report.result) failed_starts = 0;
+      ledger.add(*done);
+    }
+    if (options.on_progress) options.on_progress(ledger.summary());
+  }
+}
+
+BatchSummary run_all(const Source& source, const BatchOptions& options) {
+  std::optional<ResultsFile> results;
+  if (options.resume) results.emplace(*options.results, true);
+  const File* const earlier = results ? &results->earlier() : nullptr;
+  const std::optional<Plan> plan = make_plan(source, options, earlier);
+  if (!plan) return {.cancelled = true};
+  if (options.results && !results) results.emplace(*options.results, false);
+
+  Ledger ledger(*plan, options, results);
+  Feed feed(source, *plan, options.shard, earlier);
+  Runner runner(feed, *plan, options);
+  collect(runner, ledger, options);
+  ledger.finish();
+  runner.close();
+  BatchSummary summary = ledger.summary();
+  summary.cancelled = summary.unfinished() > 0 && options.each.cancel.cancelled();
+  return summary;
+}
+
+}  // namespace
+}  // namespace husk::batch
+
+namespace husk {
+
+BatchSummary run_batch(const std::vector<BatchJob>& jobs, const BatchOptions& options) {
+  return run_batch(jobs.size(), [&](std::size_t index) { return jobs[index]; }, options);
+}
+
+BatchSummary run_batch(std::size_t count, const std::function<BatchJob(std::size_t)>& job_at,
+                       const BatchOptions& options) {
+  batch::check(options);
+  return batch::run_all(batch::made_jobs(count, job_at), options);
+}
+
+BatchSummary run_batch_file(const std::filesystem::path& jobs, const BatchOptions& options) {
+  batch::check(options);
+  batch::require(!batch::same_file(jobs, options.results) && !batch::same_file(jobs, options.junit),
+                 "--results or --junit names the jobs file: give it a file of its own");
+  return batch::run_all(batch::jobs_file(jobs, options.each.cancel), options);
+}
+
+}  // namespace husk

@@ -1,0 +1,79 @@
+#include "batch/identity.hpp"
+
+#include <fmt/format.h>
+
+#include <cstring>
+
+#include "run/script.hpp"
+
+namespace husk::batch {
+namespace {
+
+/// 64-bit FNV-1a. It catches mistakes, and is no defence against someone who can write the files.
+std::uint64_t fnv(std::string_view bytes, std::uint64_t hash = 0xcbf29ce484222325) {
+  for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
+  return hash;
+}
+
+std::string digest(std::string_view id, const BatchJob& job) {
+  std::uint64_t hash = fnv("");
+  const auto add = [&](std::string_view key, std::string_view value) {
+    hash = fnv(value, fnv(fmt::format("{} {} ", key, value.size()), hash));
+  };
+  const auto add_map = [&](std::string_view key, const std::map<std::string, std::string>& map) {
+    for (const auto& [name, value] : map) {
+      add(key, name);
+      add(key, value);
+    }
+  };
+  add("id", id);
+  if (job.script) {
+    const run::Script script = run::script_from_file(*job.script);
+    add("script", script.name);
+    add("code", script.code);
+  } else {
+    add("code", job.code);
+  }
+  if (job.input) add("stdin", *job.input);
+  for (const std::string& arg : job.args) add("args", arg);
+  add_map("env", job.env);
+  add_map("files", job.files);
+  if (job.timeout) add("timeout_s", fmt::format("{:.6f}", job.timeout->count()));
+  if (job.test) add("test", *job.test);
+  if (job.expect_stdout) add("expect_stdout", *job.expect_stdout);
+  return fmt::format("{:016x}", hash);
+}
+
+}  // namespace
+
+void add_digest(Entry& entry) {
+  if (entry.report.error) return;
+  try {
+    entry.report.digest = digest(entry.report.id, entry.job);
+  } catch (const Error& error) {
+    entry.report.error = error;
+  }
+}
+
+std::optional<std::size_t> SeenIds::add(std::string_view id, std::size_t line) {
+  // Two unrelated hashes stand for the id. A slot that was never written reads as line 0.
+  struct Slot {
+    std::array<std::uint64_t, 2> key{};
+    std::uint64_t line = 0;
+  };
+  const Slot ours{{std::hash<std::string_view>()(id), fnv(id)}, line};
+  for (std::uint64_t at = ours.key[0] % slots_;; at = (at + 1) % slots_) {
+    std::string bytes = table_.read_at(at * sizeof(Slot), sizeof(Slot));
+    bytes.resize(sizeof(Slot));
+    Slot slot;
+    std::memcpy(static_cast<void*>(&slot), bytes.data(), sizeof(Slot));
+    if (slot.line == 0) {
+      std::memcpy(bytes.data(), &ours, sizeof(Slot));
+      table_.write_at(at * sizeof(Slot), bytes);
+      return std::nullopt;
+    }
+    if (slot.key == ours.key) return slot.line;
+  }
+}
+
+}  // namespace husk::batch

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <husk/batch.hpp>
+
+namespace husk::batch {
+
+/// Why the job didn't pass, or nothing if it did. The reason never quotes the expected output.
+std::optional<std::string> why_failed(const BatchJob& job, const Options& options, const Result& result);
+
+}  // namespace husk::batch
