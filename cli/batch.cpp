@@ -133,6 +133,7 @@ void add_batch(CLI::App& program, int& exit_code) {
           "--shard", [&options](const std::string& value) { options.shard = parse_shard(value); },
           "Run the jobs whose index mod N is I; both count from 0")
       ->type_name("I/N");
+  add_observe_flags(command, options.each, options.fail_on);
   add_sandbox_flags(command, options.each);
   command.footer(examples);
   command.callback([arguments, &exit_code] { exit_code = run_jobs(*arguments); });

@@ -6,6 +6,7 @@
 #include "console.hpp"
 #include "interrupt.hpp"
 #include "remarks.hpp"
+#include "report_table.hpp"
 #include "run/sandbox.hpp"
 #include "sandbox_flags.hpp"
 #include "script_output.hpp"
@@ -15,8 +16,8 @@ namespace {
 
 constexpr const char* examples =
     R"(Words after -- go to the script. Exit code: the script's own; 128+N for signal N;
-124 at the time limit; 137 at the memory or output limit; 130 on Ctrl-C; 125 where
-husk itself failed.
+124 at the time limit; 137 at the memory or output limit; 123 for --fail-on; 130 on Ctrl-C;
+125 where husk itself failed.
 
 Examples:
   husk run script.py -- --verbose input.txt
@@ -29,6 +30,7 @@ struct Arguments {
   std::string script;
   std::optional<std::string> code;
   std::vector<std::string> files;
+  std::set<Category> fail_on;
   bool json = false;
 };
 
@@ -96,8 +98,17 @@ int run_script(const Arguments& arguments) {
     flush_stdout();
   }
   const auto remarks = remarks_on(result, options, arguments.json ? result.err : err.tail());
-  if (!remarks.empty() && (out.leaves_line_open() || err.leaves_line_open())) print("\n", STDERR_FILENO);
+  const bool tabled = result.report && !arguments.json;
+  if ((tabled || !remarks.empty()) && (out.leaves_line_open() || err.leaves_line_open()))
+    print("\n", STDERR_FILENO);
+  if (tabled) print(report_table(*result.report), STDERR_FILENO);
   for (const std::string& remark : remarks) say(remark);
+  if (result.outcome != Outcome::cancelled && !arguments.fail_on.empty() &&
+      !result.report->clear_of(arguments.fail_on)) {
+    say(result.report->complete() ? "failed, since the script tried something that --fail-on names"
+                                  : "failed, since --fail-on needs a complete report");
+    return 123;
+  }
   return exit_code_for(result);
 }
 
@@ -137,6 +148,7 @@ void add_run(CLI::App& program, int& exit_code, const std::vector<std::string>& 
   add_env_flag(command, arguments->options.env);
   command.add_flag("--json", arguments->json,
                    "Print the result, with the script's output, as one JSON object");
+  add_observe_flags(command, arguments->options, arguments->fail_on);
   add_sandbox_flags(command, arguments->options);
   add_file_flags(command, *arguments);
   command.footer(examples);

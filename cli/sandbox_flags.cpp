@@ -71,6 +71,20 @@ void add_env_flag(CLI::App& command, std::map<std::string, std::string>& env) {
       ->type_name("NAME=VALUE");
 }
 
+void add_observe_flags(CLI::App& command, Options& options, std::set<Category>& fail_on) {
+  command.add_flag_callback("--observe", [&] { options.observe = true; }, "Report what the script tries");
+  const auto take = [&](const std::string& names) {
+    fail_on = parse_categories(names);
+    options.observe = true;
+  };
+  add_parsed(command, "--fail-on", take,
+             "Observe, and fail on an incomplete report or on any of: network, fs_write, fs_read, "
+             "process_spawn, privilege, opaque_escape_hatch, all")
+      ->multi_option_policy(CLI::MultiOptionPolicy::Join)
+      ->delimiter(',')
+      ->type_name("A,B");
+}
+
 void add_sandbox_flags(CLI::App& command, Options& options) {
   for (CLI::Option* limit : {
            add_duration_flag(command, "--timeout", options.timeout, "Wall time: seconds, or 500ms, 2m [10]"),

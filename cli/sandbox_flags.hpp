@@ -3,6 +3,7 @@
 
 #include <CLI/CLI.hpp>
 #include <husk/options.hpp>
+#include <husk/report.hpp>
 
 namespace husk::cli {
 
@@ -14,6 +15,9 @@ void add_engine_flag(CLI::App& command, std::function<void(Engine)> store);
 
 /// Adds --env NAME=VALUE, which may be repeated.
 void add_env_flag(CLI::App& command, std::map<std::string, std::string>& env);
+
+/// Adds --observe, and --fail-on, which implies it.
+void add_observe_flags(CLI::App& command, Options& options, std::set<Category>& fail_on);
 
 /// Adds a flag that takes a size with its unit.
 CLI::Option* add_size_flag(CLI::App& command, const std::string& name, std::function<void(Size)> store,

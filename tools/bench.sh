@@ -19,11 +19,11 @@ bench() {
   ensure_data_image
   environment bare
   environment data "$("$build/husk" image ls | grep '^husk-test-data' | grep -o 'pandas==[^ ]*')"
-  environment peers 'llm-sandbox[docker]==0.3.46' epicbox==1.1.0
+  environment peers 'llm-sandbox[docker]==0.3.46' epicbox==1.1.0 'urllib3<2'
   local tasks=()
   if [ $# -gt 0 ]; then
     tasks=("$build/bench/tasks.jsonl")
     gzip --decompress --force --stdout "$1" >"${tasks[0]}"
   fi
-  "$build/tests/bench/husk_bench" "$build/bench" "$root/tests/bench/peers.py" "${ROUNDS:-30}" "${tasks[@]}"
+  "$build/tests/bench/husk_bench" "$build/bench" "$root" "${ROUNDS:-30}" "${tasks[@]}"
 }

@@ -69,6 +69,9 @@ struct BatchOptions {
   bool reuse_containers = false;       ///< As in PoolOptions: only for jobs that may know of each other.
   Shard shard{};
 
+  /// Observe each job, and pass it only if its report is complete and has nothing in these categories.
+  std::set<Category> fail_on{};
+
   std::optional<std::filesystem::path> results{};  ///< Written as the batch goes. Must be new, unless:
   bool resume = false;                           ///< Keep the verdicts in `results`, and run the other jobs.
   std::optional<std::filesystem::path> junit{};  ///< Replaced.

@@ -52,6 +52,9 @@ struct Options {
   std::function<void(std::string_view)> on_err{};
   bool keep_output = true;  ///< False leaves Result::out and Result::err empty.
 
+  /// Report what the script tries, in Result::report.
+  bool observe = false;
+
   bool collect_files = false;  ///< Return the files that the script made or changed in Result::files.
   std::optional<std::filesystem::path> out_dir{};  ///< Write them beneath this folder instead.
   bool overwrite = false;                          ///< Replace files that are in out_dir already.

@@ -36,7 +36,10 @@ struct PoolOptions {
   /// Variables for every job. A job that sets others gets a new interpreter, which is slower.
   std::map<std::string, std::string> env{};
 
-  /// The containers and the variables that detonate() would use with these options.
+  /// Observe every job. A job that asks for it by itself gets a new interpreter too.
+  bool observe = false;
+
+  /// The containers, the variables and the observing that detonate() would use with these options.
   static PoolOptions like(const Options& options);
 };
 

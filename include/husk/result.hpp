@@ -1,6 +1,7 @@
 #pragma once
 
 #include <husk/files.hpp>
+#include <husk/report.hpp>
 #include <husk/units.hpp>
 
 #include <iosfwd>
@@ -43,6 +44,8 @@ struct Result {
   std::vector<SkippedFile> skipped_files{};  ///< Made or changed, and not returned. At most 1,000 are listed,
   std::size_t unlisted_skipped_files = 0;    ///< and this many more aren't.
   std::vector<SkippedFile> left_out{};       ///< In a folder of Options::files, and not sent in.
+
+  std::optional<Report> report{};  ///< With Options::observe.
 
   [[nodiscard]] bool timed_out() const { return outcome == Outcome::timed_out; }
   [[nodiscard]] bool succeeded() const { return exit_code == 0; }

@@ -38,9 +38,14 @@ std::size_t weight(const Done& done) {
 }  // namespace
 
 Runner::Runner(Feed& feed, const Plan& plan, const BatchOptions& options)
-    : feed_(feed), each_(options.each), left_(plan.total), window_(window_items, window_size) {
+    : feed_(feed),
+      each_(options.each),
+      fail_on_(options.fail_on),
+      left_(plan.total),
+      window_(window_items, window_size) {
+  each_.observe = each_.observe || !fail_on_.empty();
   if (plan.containers > 0) {
-    PoolOptions pool = PoolOptions::like(options.each);
+    PoolOptions pool = PoolOptions::like(each_);
     pool.size = plan.containers;
     pool.preload = options.preload;
     pool.reuse_containers = options.reuse_containers;
@@ -98,7 +103,7 @@ void Runner::run(Task& task, Done& done) {
     done.no_container = error.kind() != ErrorKind::sandbox_failed;
     return;
   }
-  const auto reason = why_failed(task.job, options, *report.result);
+  const auto reason = why_failed(task.job, options, *report.result, fail_on_);
   report.passed = !reason;
   report.reason = reason.value_or("");
 }

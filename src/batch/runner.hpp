@@ -35,7 +35,8 @@ class Runner {
   void stop() noexcept;
 
   Feed& feed_;
-  const Options& each_;
+  Options each_;
+  const std::set<Category>& fail_on_;
   std::mutex feed_mutex_;
   std::size_t left_;
   std::optional<Pool> pool_;

@@ -13,6 +13,7 @@ struct Run {
   const BatchJob& job;
   const Options& options;
   const Result& result;
+  const std::set<Category>& fail_on;
 };
 
 std::string_view trim_end(std::string_view text) {
@@ -40,6 +41,17 @@ Fault bad_ending(const Run& run) {
   return fmt::format("exited with code {}", run.result.exit_code.value_or(-1));
 }
 
+Fault forbidden_attempt(const Run& run) {
+  if (run.fail_on.empty()) return std::nullopt;
+  const Report& report = run.result.report.value();
+  for (const Event& event : report.events) {
+    if (run.fail_on.contains(event.category))
+      return fmt::format("tried {}: {} {}", to_string(event.category), event.action, event.target);
+  }
+  if (!report.complete()) return "the report is incomplete: " + report.reasons.front();
+  return std::nullopt;
+}
+
 Fault unfinished_test(const Run& run) {
   if (!run.options.test || run.result.test_finished == true) return std::nullopt;
   return "exited before the test reached its end";
@@ -58,9 +70,10 @@ Fault wrong_output(const Run& run) {
 
 }  // namespace
 
-std::optional<std::string> why_failed(const BatchJob& job, const Options& options, const Result& result) {
-  for (const auto find_fault : {bad_ending, unfinished_test, wrong_output}) {
-    if (Fault fault = find_fault({job, options, result})) return fault;
+std::optional<std::string> why_failed(const BatchJob& job, const Options& options, const Result& result,
+                                      const std::set<Category>& fail_on) {
+  for (const auto find_fault : {forbidden_attempt, bad_ending, unfinished_test, wrong_output}) {
+    if (Fault fault = find_fault({job, options, result, fail_on})) return fault;
   }
   return std::nullopt;
 }

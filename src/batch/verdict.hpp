@@ -5,6 +5,7 @@
 namespace husk::batch {
 
 /// Why the job didn't pass, or nothing if it did. The reason never quotes the expected output.
-std::optional<std::string> why_failed(const BatchJob& job, const Options& options, const Result& result);
+std::optional<std::string> why_failed(const BatchJob& job, const Options& options, const Result& result,
+                                      const std::set<Category>& fail_on = {});
 
 }  // namespace husk::batch

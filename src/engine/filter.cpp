@@ -12,7 +12,7 @@ constexpr std::uint32_t af_unix = 1, af_inet = 2, af_inet6 = 10;
 constexpr std::uint32_t icmp = 1, tcp = 6, udp = 17, icmp6 = 58;
 constexpr std::uint32_t device_bit = 0x2000;  // In both S_IFCHR and S_IFBLK.
 constexpr std::uint32_t clone_newuser = 0x10000000, enosys = 38;
-constexpr std::uint32_t allow = 0x7fff0000, fail_with = 0x00050000;
+constexpr std::uint32_t allow = 0x7fff0000, ask_supervisor = 0x7fc00000, fail_with = 0x00050000;
 constexpr std::uint32_t number_offset = 0, architecture_offset = 4, arguments_offset = 16;
 constexpr std::uint32_t audit_x86_64 = 0xc000003e, audit_aarch64 = 0xc00000b7, x32_bit = 0x40000000;
 
@@ -47,9 +47,10 @@ void append(Program& program, const Condition& condition, std::uint32_t denial) 
 }
 
 void append(Program& program, const Rule& rule, int number) {
+  const std::uint32_t verdict = rule.notify ? ask_supervisor : fail_with | rule.error;
   Program body;
-  for (const Condition& condition : rule.when) append(body, condition, fail_with | rule.error);
-  body.push_back({give, rule.when.empty() ? fail_with | rule.error : allow});
+  for (const Condition& condition : rule.when) append(body, condition, verdict);
+  body.push_back({give, rule.when.empty() ? verdict : allow});
   program.push_back({jump_equal, static_cast<std::uint32_t>(number), 0, body.size()});
   program.insert(program.end(), body.begin(), body.end());
 }
@@ -68,23 +69,26 @@ std::string serialize(const Program& program) {
 // Stands for the template of a reused container. The supervisor writes its process id over this.
 constexpr std::uint32_t template_pid = 0x7ffffffe;
 
-Condition is_supervisor(unsigned argument) {
-  return {argument, Condition::Test::one_of, {1, template_pid}};
-}
-
 Condition is_none_of(unsigned argument, std::vector<std::uint32_t> values) {
   return {argument, Condition::Test::none_of, std::move(values)};
 }
 
 }  // namespace
 
+Condition is_supervisor(unsigned argument) {
+  return {argument, Condition::Test::one_of, {1, template_pid}};
+}
+
 const std::vector<Rule>& deny_list() {
+  // SOCK_RAW, with any of SOCK_NONBLOCK and SOCK_CLOEXEC. It lacks a capability anyway, and this gets it
+  // observed.
+  static const Condition is_raw{1, Condition::Test::one_of, {3, 0x803, 0x80003, 0x80803}};
   static const std::vector<Rule> rules{
       // Other families lead past the network namespace (vsock), or into rarely used kernel code.
       {"socket",
        41,
        198,
-       {is_none_of(0, {af_unix, af_inet, af_inet6}), is_none_of(2, {0, icmp, tcp, udp, icmp6})}},
+       {is_none_of(0, {af_unix, af_inet, af_inet6}), is_none_of(2, {0, icmp, tcp, udp, icmp6}), is_raw}},
       {"socketpair", 53, 199, {is_none_of(0, {af_unix})}},
       // A common way into the kernel. io_uring would also make calls that no filter sees.
       {"io_uring_setup", 425, 425},

@@ -22,7 +22,11 @@ struct Rule {
   int aarch64;                    ///< -1 where the call doesn't exist.
   std::vector<Condition> when{};  ///< Denied if any holds, or always if there is none.
   std::uint32_t error = 1;        ///< EPERM.
+  bool notify = false;            ///< The supervisor answers in place of the filter.
 };
+
+/// The argument is the process id of the supervisor, or of a reused container's template.
+Condition is_supervisor(unsigned argument);
 
 const std::vector<Rule>& deny_list();
 

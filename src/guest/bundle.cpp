@@ -11,9 +11,10 @@ namespace husk::guest {
 std::string bundle(const std::function<void(std::string& source)>& edit) {
   std::string modules;
   for (std::string name :
-       {"supervisor/channel", "supervisor/interpreter", "supervisor/job", "supervisor/main",
-        "supervisor/reuse", "supervisor/survey", "supervisor/system", "supervisor/workspace", "hook/forking",
-        "hook/plots", "hook/test", "hook/sitecustomize"}) {
+       {"supervisor/arguments", "supervisor/caller", "supervisor/watch", "hook/audit", "supervisor/channel",
+        "supervisor/interpreter", "supervisor/job", "supervisor/main", "supervisor/reuse",
+        "supervisor/survey", "supervisor/system", "supervisor/workspace", "hook/forking", "hook/plots",
+        "hook/test", "hook/sitecustomize"}) {
     std::string text(source(name + ".py"));
     if (edit) edit(text);
     std::ranges::replace(name, '/', '.');

@@ -104,6 +104,8 @@ void Execution::accept(const wire::Frame& frame) {
       give_up_ += std::chrono::ceil<process::Clock::duration>(earned);
   } else if (frame.type == Type::out || frame.type == Type::err) {
     accept_output(frame.type == Type::out ? Stream::out : Stream::err, frame.payload);
+  } else if (job_.options.observe && (frame.type == Type::call || frame.type == Type::hints)) {
+    job_.recorder.accept(frame);
   } else if (frame.type == Type::credit) {
     const std::uint64_t bytes = wire::Fields(frame.payload).number("bytes");
     if (bytes > input_in_flight_) wire::reject("credit for stdin that it never got");

@@ -3,6 +3,7 @@
 #include <husk/options.hpp>
 
 #include "engine/spec.hpp"
+#include "observe/recorder.hpp"
 #include "run/inputs.hpp"
 #include "run/output_queue.hpp"
 #include "run/returned_files.hpp"
@@ -31,6 +32,7 @@ struct Job {
   const Inputs inputs;
   ReturnedFiles returned;
   OutputQueue output;
+  observe::Recorder recorder;
   CancelToken pool_closed;
   /// Something came back from the script, or was taken from its input_fd, so it can't be started over.
   bool under_way = false;

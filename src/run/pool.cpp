@@ -23,6 +23,7 @@ Options in_pool(Options options, const PoolOptions& pool) {
   inherit(options.image, pool.image);
   inherit(options.engine, pool.engine);
   inherit(options.runtime, pool.runtime);
+  inherit(options.observe, pool.observe);
   options.env.insert(pool.env.begin(), pool.env.end());
   return options;
 }
@@ -51,8 +52,11 @@ class Pool::State {
       : options_(options), spec_(checked_spec(options)), queue_(options.max_queue, options.size) {}
 
   void start() {
-    const run::Preparation preparation{
-        .env = options_.env, .preload = options_.preload, .pooled = true, .reuse = options_.reuse_containers};
+    const run::Preparation preparation{.env = options_.env,
+                                       .observe = options_.observe,
+                                       .preload = options_.preload,
+                                       .pooled = true,
+                                       .reuse = options_.reuse_containers};
     for (int i = 0; i < options_.size; ++i) {
       workers_.push_back(std::async(std::launch::async, &run::PoolWorker::work,
                                     run::PoolWorker(queue_, spec_, options_.start_timeout, preparation)));
@@ -121,7 +125,8 @@ PoolOptions PoolOptions::like(const Options& options) {
           .engine = options.engine,
           .runtime = options.runtime,
           .start_timeout = options.start_timeout,
-          .env = options.env};
+          .env = options.env,
+          .observe = options.observe};
 }
 
 Pool::Pool(const PoolOptions& options) : state_(std::make_unique<State>(options)) {

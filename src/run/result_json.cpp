@@ -29,6 +29,14 @@ std::string json(const SkippedFile& file) {
                      to_string(file.reason));
 }
 
+std::string json(bool flag) {
+  return flag ? "true" : "false";
+}
+std::string json(const std::string& text) {
+  return text::json_string(text);
+}
+std::string json(const Event& event);
+
 template <class Value>
 std::string json(const std::optional<Value>& value) {
   return value ? json(*value) : "null";
@@ -39,6 +47,15 @@ std::string json(const std::vector<Value>& values) {
   std::string list;
   for (const Value& value : values) list += (list.empty() ? "" : ", ") + json(value);
   return "[" + list + "]";
+}
+
+std::string json(const Event& event) {
+  return fmt::format(
+      R"({{"category": "{}", "action": {}, "target": {}, "blocked": {}, "source": "{}", "count": {}, "line": {}{}{}}})",
+      to_string(event.category), json(event.action), json(event.target), json(event.blocked),
+      to_string(event.source), event.count, json(event.line),
+      event.argv.empty() ? "" : R"(, "argv": )" + json(event.argv),
+      event.url.empty() ? "" : R"(, "url": )" + json(event.url));
 }
 
 void write_output(std::ostream& stream, std::string_view name, std::string_view bytes) {
@@ -63,6 +80,10 @@ void run::write_members(std::ostream& stream, const Result& result) {
   stream << fmt::format(R"(, "files": {}, "skipped_files": {}, "unlisted_skipped_files": {}, "left_out": {})",
                         json(result.files), json(result.skipped_files), result.unlisted_skipped_files,
                         json(result.left_out));
+  if (const auto& report = result.report) {
+    stream << fmt::format(R"(, "report": {{"complete": {}, "reasons": {}, "events": {}}})",
+                          report->complete(), json(report->reasons), json(report->events));
+  }
 }
 
 void run::write_members(std::ostream& stream, const Error& error) {

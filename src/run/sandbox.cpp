@@ -6,6 +6,7 @@
 
 #include "guest/bundle.hpp"
 #include "guest/source.hpp"
+#include "observe/calls.hpp"
 #include "run/execution.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
@@ -26,8 +27,15 @@ std::vector<engine::Guard> guards_for(const engine::Spec& spec, const Seam& seam
   return guards;
 }
 
-std::string filter_for(std::string_view machine, const Seam& seam) {
-  auto rules = engine::deny_list();
+/// Letting a call go on after a notification came with Linux 5.5.
+bool can_notify(std::string_view release) {
+  const auto parts = text::split(release, ".-");
+  return parts.size() > 1 && std::pair(text::to_integer<int>(parts[0]).value_or(0),
+                                       text::to_integer<int>(parts[1]).value_or(0)) >= std::pair(5, 5);
+}
+
+std::string filter_for(std::string_view machine, bool watched, const Seam& seam) {
+  auto rules = watched ? observe::rules() : engine::deny_list();
   if (seam.edit_filter) seam.edit_filter(rules);
   std::string hex;
   for (const char byte : engine::compile_filter(rules, machine))
@@ -63,6 +71,7 @@ const std::vector<engine::Finding>& Sandbox::survey(const std::function<bool()>&
     inspected = wire::Fields(words);
   }
   machine_ = inside.text("machine");
+  can_notify_ = !spec_.gvisor() && can_notify(inside.find("release").value_or(""));
   findings_ = engine::examine(spec_, [&](std::string_view name) {
     return inspected.find(name) ? inspected.find(name) : inside.find(name);
   });
@@ -72,7 +81,8 @@ const std::vector<engine::Finding>& Sandbox::survey(const std::function<bool()>&
 Result Sandbox::run(Job& job) {
   Result result;
   try {
-    if (!suits(job)) prepare({job.script.name, job.options.env}, [&] { return job.cancelled(); });
+    if (!suits(job))
+      prepare({job.script.name, job.options.env, job.options.observe}, [&] { return job.cancelled(); });
     upload(job);
     result = execute(job);
   } catch (const Cancelled&) {
@@ -88,7 +98,10 @@ void Sandbox::prepare(Preparation preparation, const std::function<bool()>& canc
   survey(cancelled);
   if (seam_.check_guards) engine::require_guards(spec_, findings_);
   wire::Fields request;
-  request.add("script", preparation.script).add("filter", filter_for(machine_, seam_));
+  const bool watched = preparation.observe && can_notify_;
+  request.add("script", preparation.script).add("filter", filter_for(machine_, watched, seam_));
+  request.add("observe", preparation.observe ? "1" : "0");
+  if (watched) observe::describe_calls(request, machine_);
   request.add("pooled", preparation.pooled ? "1" : "0").add("reuse", preparation.reuse ? "1" : "0");
   // gVisor can't keep a job out of a process of the same user, so there each job's interpreter is a new one.
   request.add("template", preparation.reuse && !spec_.gvisor() ? "1" : "0");
@@ -102,7 +115,9 @@ void Sandbox::prepare(Preparation preparation, const std::function<bool()>& canc
 }
 
 bool Sandbox::suits(const Job& job) const {
-  if (!prepared_ || prepared_->script != job.script.name || prepared_->env != job.options.env) return false;
+  if (!prepared_ || prepared_->script != job.script.name || prepared_->env != job.options.env ||
+      prepared_->observe != job.options.observe)
+    return false;
   // A preloaded module would win over the job's own file of that name, which may be on a PYTHONPATH too.
   const auto modules = text::split(preloaded_, " ");
   const bool on_path = job.options.env.contains("PYTHONPATH");
@@ -193,6 +208,7 @@ Result Sandbox::execute(Job& job) {
                             "the container stopped answering while it sent the script's files: try again");
   }
   if (job.options.test && ending.exit) result.test_finished = ending.exit->test_finished;
+  if (job.options.observe) result.report = job.recorder.finish(can_notify_, ending.exit.has_value());
   job.returned.move_into(result);
   return std::move(result);
 }

@@ -16,6 +16,7 @@ struct Cancelled : std::exception {};
 struct Preparation {
   std::string script{default_script_name};
   std::map<std::string, std::string> env{};
+  bool observe = false;
   std::vector<std::string> preload{};
   bool pooled = false;  ///< It may wait for a job without end.
   bool reuse = false;   ///< The supervisor prepares another like it after each job.
@@ -68,6 +69,7 @@ class Sandbox {
   Link link_;
   std::vector<engine::Finding> findings_;
   std::string machine_;
+  bool can_notify_ = false;  ///< The kernel can ask the supervisor about a call.
   std::optional<Preparation> prepared_;
   std::string preloaded_;  ///< Top-level modules, separated by spaces.
   bool answered_ = false;

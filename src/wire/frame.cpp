@@ -12,8 +12,9 @@ namespace husk::wire {
 namespace {
 
 constexpr std::size_t header_size = 5;
-constexpr std::array to_host{Type::file,   Type::data, Type::facts,   Type::ready, Type::out,    Type::err,
-                             Type::credit, Type::exit, Type::skipped, Type::done,  Type::failure};
+constexpr std::array to_host{Type::file,    Type::data,   Type::facts,  Type::ready, Type::out,
+                             Type::err,     Type::credit, Type::call,   Type::hints, Type::exit,
+                             Type::skipped, Type::done,   Type::failure};
 
 }  // namespace
 

@@ -7,7 +7,7 @@
 //   prepare                         →
 //                                   ←   ready
 //   (folder | file data*)* go       →
-//   stdin* stop?                    ⇄   (out | err | credit)*
+//   stdin* stop?                    ⇄   (out | err | credit | call | hints)*
 //                                   ←   exit (file data* | skipped)* done
 //
 // A further `prepare` replaces the waiting interpreter. A reused container follows `done` with `ready`.
@@ -40,6 +40,8 @@ enum class Type : char {
   out = 'o',
   err = 'e',
   credit = 'c',  ///< So many more bytes of stdin may be sent.
+  call = 'k',    ///< A system call of an observed script.
+  hints = 'h',   ///< What its audit hook wrote. Empty if some of that is lost.
   exit = 'x',
   skipped = 's',
   done = 'z',

@@ -1,6 +1,6 @@
 // Measures husk beside the other ways of running Python. docs/performance.md has the method.
 //
-//   husk_bench FOLDER PEERS.py ROUNDS [HumanEval.jsonl]
+//   husk_bench FOLDER CHECKOUT ROUNDS [HumanEval.jsonl]
 //
 // FOLDER holds the virtual environments `bare`, `data` and `peers`, which `./dev bench` makes.
 #include <fmt/format.h>
@@ -169,6 +169,26 @@ void measure_latency(const std::string& folder, const std::string& peers_script,
       median("pandas, husk, warm pool") / median("pandas, unsandboxed"));
 }
 
+/// Compares the script's own duration, which leaves out the container's start.
+void measure_observing(const std::string& example, int rounds) {
+  std::string sales = "date,region,amount\n";
+  for (int row = 0; row < 100'000; ++row)
+    sales += fmt::format("2024-{:02}-{:02},r{},1.5\n", row % 12 + 1, row % 28 + 1, row % 5);
+  std::array<Side, 2> sides;
+  for (int round = 0; round < 2 * rounds; ++round) {
+    const bool observe = round % 4 == 1 || round % 4 == 2;
+    const Result result = detonate_file(
+        example,
+        {.image = data_image, .files = {InputFile::from_memory("sales.csv", sales)}, .observe = observe});
+    output_of(result);
+    sides.at(observe ? 1 : 0).times.push_back(result.duration.count());
+  }
+  const double plain = sides[0].quantile(0.5);
+  const double observed = sides[1].quantile(0.5);
+  fmt::print("chart example, observed / not: {:.2f} ({:.2f} s, {:.2f} s)\n", observed / plain, observed,
+             plain);
+}
+
 void in_parallel(int threads, std::size_t count, const std::function<void(std::size_t)>& job) {
   std::atomic<std::size_t> next = 0;
   std::vector<std::future<void>> workers(static_cast<std::size_t>(threads));
@@ -224,9 +244,12 @@ void measure_rates(const std::string& folder, const std::string& tasks_file) {
 }  // namespace husk::bench
 
 int main(int argc, char** argv) try {
-  if (argc < 4) throw std::invalid_argument("usage: husk_bench FOLDER PEERS.py ROUNDS [HumanEval.jsonl]");
-  if (const int rounds = std::stoi(argv[3]); rounds > 0)
-    husk::bench::measure_latency(argv[1], argv[2], rounds);
+  if (argc < 4) throw std::invalid_argument("usage: husk_bench FOLDER CHECKOUT ROUNDS [HumanEval.jsonl]");
+  const std::string checkout = argv[2];
+  if (const int rounds = std::stoi(argv[3]); rounds > 0) {
+    husk::bench::measure_latency(argv[1], checkout + "/tests/bench/peers.py", rounds);
+    husk::bench::measure_observing(checkout + "/examples/chart.py", (rounds + 2) / 3);
+  }
   if (argc > 4) husk::bench::measure_rates(argv[1], argv[4]);
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);

@@ -17,7 +17,7 @@ SETTINGS = {
     "keep_template": True,
     "skip_environment_setup": True,
     # Without a stop signal that its first process obeys, each container would take 10 s to end.
-    "runtime_configs": {"network_mode": "none", "stop_signal": "SIGKILL"},
+    "runtime_configs": {"network_mode": "none", "command": "/bin/sh", "stop_signal": "SIGKILL"},
 }
 
 

@@ -81,8 +81,10 @@ def announce(preloaded: str = "") -> None:
     os.write(CONTROL, f"{os.getpid()} {time.process_time()} {preloaded}\n".encode())
 
 
-def take_job(extras: Extras) -> None:
+def take_job(extras: Extras, audit: "Any") -> None:
     job = receive()
+    if audit:
+        audit.move_channel(CONTROL)
     os.close(CONTROL)
     if job["test"]:
         sys.modules["_husk_test"] = extras.load("test")
@@ -91,6 +93,8 @@ def take_job(extras: Extras) -> None:
     getattr(sys, "orig_argv", []).extend(args)
     for path in [path for path in sys.path_importer_cache if path.startswith("/tmp")]:
         del sys.path_importer_cache[path]  # It was looked at before the job's files were there.
+    if audit:
+        sys.addaudithook(audit.hook)
 
 
 def main() -> "Exception | None":
@@ -101,10 +105,11 @@ def main() -> "Exception | None":
     extras = Extras(settings["extras"])
     sys.meta_path.insert(0, extras)
     preloaded = preload(settings["preload"])
+    audit = extras.load("audit") if settings["observe"] else None
     if settings["template"]:
         extras.load("forking").serve(lambda: announce(preloaded))
     announce(preloaded)
-    take_job(extras)
+    take_job(extras, audit)
     return hidden_error
 
 

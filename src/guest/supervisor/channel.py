@@ -6,9 +6,14 @@ import os
 import select
 import time
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 SURVEY, PREPARE, GO, STDIN, STOP = b"SPGIX"
 FILE, FOLDER, DATA = b"fmd"
 FACTS, READY, OUT, ERR, CREDIT, EXIT, SKIPPED, DONE, FAILURE = b"aroecxsz!"
+CALL, HINTS = b"kh"
 
 CHUNK = 1 << 18
 _HEADER = 5
@@ -56,6 +61,7 @@ class Channel:
         self._inbox = bytearray()
         self._outbox = bytearray()
         self.patience: float | None = None  # How long to wait for a host that is silent, in seconds.
+        self.duties: dict[int, Callable[[int], object]] = {}  # Seen to in every wait, when readable.
 
     @property
     def congested(self) -> bool:
@@ -81,11 +87,14 @@ class Channel:
             self._write()
             if not self._outbox and timeout is not None:
                 timeout = 0  # The caller may have been holding something back for lack of room.
+        duties = [] if self.congested else list(self.duties)
         reads, writes, _ = select.select(
-            [0, *readable], [1, *writable] if self._outbox else writable, [], timeout
+            [0, *readable, *duties], [1, *writable] if self._outbox else writable, [], timeout
         )
         if 0 in reads:
             self._read()
+        for fd in self.duties.keys() & reads:
+            self.duties[fd](fd)
         return reads + writes
 
     def receive(self, lifeline: int | None = None) -> tuple[int, bytes] | None:

@@ -16,10 +16,11 @@ if TYPE_CHECKING:
     from typing import NoReturn
 
     from bootstrap import Modules
+    from supervisor.watch import Watcher
 
 _HOOK_FOLDER = b"/tmp/.husk"
 _HOOK_FILE = _HOOK_FOLDER + b"/sitecustomize.pyc"
-_EXTRAS = ("hook.forking", "hook.plots", "hook.test")
+_EXTRAS = ("hook.audit", "hook.forking", "hook.plots", "hook.test")
 _TEMPLATE_IN_FILTER = (0x7FFFFFFE).to_bytes(4, "little")
 _FROM_IMAGE = (b"PATH", b"LD_LIBRARY_PATH")
 
@@ -95,7 +96,9 @@ class Interpreter:
             os.close(fd)
 
 
-def launch(request: Fields, modules: Modules, channel: Channel, template_pid: int) -> Interpreter:
+def launch(
+    request: Fields, modules: Modules, channel: Channel, template_pid: int, watcher: Watcher | None
+) -> Interpreter:
     """`template_pid` is 0 unless the container has a template already."""
     env = {name: os.environb[name] for name in _FROM_IMAGE if name in os.environb}
     env.update(entry.partition(b"=")[::2] for entry in request.all("env"))
@@ -111,10 +114,13 @@ def launch(request: Fields, modules: Modules, channel: Channel, template_pid: in
     if os.fork() == 0:
         _become_script(interpreter.theirs, request, env, template_pid)
     interpreter.close_theirs()
+    if watcher and request.all("call"):
+        watcher.adopt(request, interpreter.control)
     interpreter.tell(
         {
             "python_path": python_path,
             "preload": [name.decode() for name in request.all("preload")],
+            "observe": request["observe"] == b"1",
             "template": request["template"] == b"1",
             "extras": {name: modules.compiled.get(name) or modules.sources[name] for name in _EXTRAS},
         }
@@ -143,7 +149,13 @@ def _become_script(
         os.chdir(WORK)
         protected = os.getpid() if request["template"] == b"1" else template_pid or 1
         program = bytes.fromhex(request["filter"].decode())
-        system.install_filter(program.replace(_TEMPLATE_IN_FILTER, protected.to_bytes(4, "little")))
+        program = program.replace(_TEMPLATE_IN_FILTER, protected.to_bytes(4, "little"))
+        if request.all("call"):
+            from supervisor.watch import install_and_hand_over
+
+            install_and_hand_over(program, len(descriptors) - 1)
+        else:
+            system.install_filter(program)
         os.execve(sys.executable, [os.fsencode(sys.executable), WORK + b"/" + request["script"]], env)
     except BaseException as error:
         os.write(2, repr(error).encode())

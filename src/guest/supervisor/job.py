@@ -9,6 +9,10 @@ from supervisor import survey, system
 from supervisor.channel import CHUNK, CREDIT, ERR, EXIT, OUT, STDIN, STOP, Channel, Fields, encode
 from supervisor.interpreter import Interpreter
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from supervisor.watch import Watcher
+
 # After a small read the pipes are left to fill, or each unbuffered print would cost a frame, on the
 # script's own CPU share.
 _SMALL_READ = 4096
@@ -32,9 +36,11 @@ class Job:
         self._cpu = -interpreter.cpu_before_job
         self._peak_kib = 0
 
-    def run(self, request: Fields) -> None:
+    def run(self, request: Fields, watcher: Watcher | None) -> None:
         started = time.monotonic()
         self._interpreter.tell({"args": request.all("arg"), "test": request["test"] == b"1"})
+        if watcher:
+            watcher.begin(self._interpreter.control, self._interpreter.pid)
         for fd, data in self._interpreter.early_output.items():
             if data:
                 self._channel.send(self._outputs[fd], data)
@@ -48,6 +54,8 @@ class Job:
         for fd in list(self._outputs):
             while self._relay(fd):
                 pass
+        if watcher:
+            watcher.end()
         ending = {
             "status": self._status,
             "stopped": int(self._stopped),

@@ -29,6 +29,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from bootstrap import Modules
     from supervisor.reuse import Template
+    from supervisor.watch import Watcher
 
 # For the host to take the last frames before the engine is busy with the container's end.
 _LINGER = 0.25
@@ -43,7 +44,13 @@ class Supervisor:
         self._interpreter: Interpreter | None = None
         self._reused: Fields | None = None  # How each job's interpreter is prepared, if there are many.
         self._template: Template | None = None
+        self._watcher: Watcher | None = None
+        self._observed = False
         self._space_when_new: list[tuple[int, int]] = []
+
+    @property
+    def _template_pid(self) -> int:
+        return self._template.pid if self._template else 0
 
     def serve(self) -> None:
         while True:
@@ -73,6 +80,11 @@ class Supervisor:
             from supervisor import reuse
 
             self._reused, self._space_when_new = request, reuse.space()
+        self._observed = request["observe"] == b"1"
+        if self._observed and not self._watcher:
+            from supervisor.watch import Watcher
+
+            self._watcher = Watcher(self._channel)
         if request["pooled"] == b"1":
             self._channel.patience = None
         self._workspace = self._workspace or Workspace()
@@ -85,18 +97,18 @@ class Supervisor:
 
     def _start_interpreter(self, request: Fields) -> Interpreter:
         if request["template"] != b"1":
-            return launch(request, self._modules, self._channel, self._template.pid if self._template else 0)
+            return launch(request, self._modules, self._channel, self._template_pid, self._watcher)
         if not self._template:
             from supervisor.reuse import Template
 
-            self._template = Template(launch(request, self._modules, self._channel, 0))
+            self._template = Template(launch(request, self._modules, self._channel, 0, self._watcher))
         return self._template.fork(self._channel)
 
     def _run(self, request: Fields) -> None:
         assert self._interpreter and self._workspace
         self._channel.patience = int(request["deadline_ms"]) / 1000 + 10
-        template_pid = self._template.pid if self._template else 0
-        Job(self._channel, self._interpreter, self._child_signals, template_pid).run(request)
+        job = Job(self._channel, self._interpreter, self._child_signals, self._template_pid)
+        job.run(request, self._watcher if self._observed else None)
         collection = Collection(self._workspace, request, self._channel)
         collection.send()
         self._channel.send(DONE, encode({"unlisted": collection.unlisted}))

@@ -25,6 +25,7 @@ def facts(paths: list[bytes]) -> dict[str, object]:
         "pid": os.getpid(),
         "uid": os.getuid(),
         "machine": os.uname().machine if sys.maxsize > 1 << 32 else "a 32-bit Python",
+        "release": os.uname().release,
         "gvisor": int(system.in_gvisor()),
         "no_new_privs": system.prctl(system.PR_GET_NO_NEW_PRIVS),
         "dumpable": system.prctl(system.PR_GET_DUMPABLE),

@@ -39,9 +39,14 @@ def hard_limit(resource: int) -> int:
     return int(limits[1])
 
 
-def install_filter(program: bytes) -> None:
+def filter_argument(program: bytes) -> tuple[ctypes.Array[ctypes.c_ulong], object]:
+    """A struct sock_fprog, and the buffer that it points to, which has to be kept as long."""
     instructions = ctypes.create_string_buffer(program, len(program))
-    sock_fprog = (ctypes.c_ulong * 2)(len(program) // 8, ctypes.addressof(instructions))
+    return (ctypes.c_ulong * 2)(len(program) // 8, ctypes.addressof(instructions)), instructions
+
+
+def install_filter(program: bytes) -> None:
+    sock_fprog, _instructions = filter_argument(program)
     prctl(PR_SET_SECCOMP, 2, ctypes.addressof(sock_fprog))
 
 

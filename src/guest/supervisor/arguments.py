@@ -1,0 +1,132 @@
+"""Says what a watched call is aimed at, if that could matter. src/observe/calls.hpp explains the letters."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from supervisor import caller
+from supervisor.system import SCRIPT_ID
+
+_SCRATCH = (b"/tmp/", b"/dev/shm/")
+WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+_MAP_ANONYMOUS = 0x20
+_MAX_WORDS = 64
+_MMSGHDR_SIZE = 64
+
+# Nearly all calls are imports. These folders are read-only, so no script has put a link there.
+LIBRARIES = tuple(
+    {os.fsencode(sys.prefix).rstrip(b"/") + b"/lib/", b"/usr/lib/", b"/usr/local/lib/", b"/lib/"}
+)
+
+
+class Arguments:
+    """`fields` is for the host, and `matters` is whether to send it."""
+
+    def __init__(self, thread: int, kind: str, values: list[int], sensitive: list[bytes]) -> None:
+        self._thread = thread
+        self._kind = kind
+        self._values = values
+        self._sensitive = sensitive
+        self._folder = caller.AT_FDCWD
+        self._given = b""
+        self._paths: list[bytes] = []
+        self._addresses = 0
+        self._writes = kind == "w"
+        self.fields: dict[str, object] = {}
+        self.matters = False
+
+    def read(self, letters: str) -> None:
+        for index, letter in enumerate(letters):
+            value = self._values[index]
+            if letter == "d":
+                self._folder = caller.signed(value)
+            elif letter in "pl":
+                self._path(caller.string(self._thread, value), letter == "p")
+            elif letter == "F" and not (self._kind == "c" and self._values[3] & _MAP_ANONYMOUS):
+                self._paths.append(caller.descriptor_path(self._thread, caller.signed(value)))
+            elif letter in "fh":
+                self._flags(value if letter == "f" else caller.word(self._thread, value))
+            elif letter == "u" and caller.signed(value) not in (-1, SCRIPT_ID):
+                self.fields["id"], self.matters = value & 0xFFFFFFFF, True
+            elif letter == "v":
+                self._words(value)
+            elif letter in "ab":
+                (self._address if letter == "a" else self._data)(
+                    value, caller.signed(self._values[index + 1])
+                )
+            elif letter in "mM":
+                self._messages(value, 1 if letter == "m" else self._values[index + 1] & 0xFFFFFFFF)
+        if self._kind in "orwxc":
+            self._judge_paths()
+
+    def _path(self, path: bytes, follow_last: bool) -> None:
+        if not path.startswith(b"/"):
+            start = caller.descriptor_path(self._thread, self._folder)
+            if not start.startswith(b"/"):
+                self._given = start
+                self._paths.append(start)
+                return
+            path = start + b"/" + path if path else start
+        self._given = path
+        self._paths.append(caller.resolve(self._thread, path, follow_last))
+
+    def _flags(self, flags: int) -> None:
+        self._writes = bool(flags & WRITE_FLAGS)
+        if not flags & os.O_WRONLY:
+            self.fields["reads"] = 1
+
+    def _words(self, address: int) -> None:
+        for index in range(_MAX_WORDS if address else 0):
+            if not (pointer := caller.word(self._thread, address + 8 * index)):
+                break
+            self.fields[f"word{index}"] = caller.string(self._thread, pointer)
+
+    def _address(self, address: int, size: int) -> None:
+        if address and size > 0:
+            self.fields[f"address{self._addresses}"] = caller.read(
+                self._thread, address, min(size, 128)
+            ).hex()
+            self._addresses += 1
+            self.matters = True
+
+    def _data(self, address: int, size: int) -> None:
+        """Only what could be a DNS query, which has one question and no answer."""
+        if 16 < size <= 512 and "data" not in self.fields:
+            data = caller.read(self._thread, address, size)
+            if data[4:8] == b"\0\1\0\0":
+                self.fields["data"], self.matters = data.hex(), True
+
+    def _messages(self, address: int, count: int) -> None:
+        for index in range(count):
+            if index >= 1024:  # The kernel sends no more.
+                break
+            if self._addresses >= _MAX_WORDS:
+                raise caller.Hidden
+            name, size, pieces, length = memoryview(
+                caller.read(self._thread, address + _MMSGHDR_SIZE * index, 32)
+            ).cast("Q")
+            self._address(name, caller.signed(size))
+            if length:
+                self._data(*memoryview(caller.read(self._thread, pieces, 16)).cast("Q"))
+
+    def _judge_paths(self) -> None:
+        paths = self._paths
+        if self._kind == "c":  # Code from the image is a library being loaded.
+            self.matters = (
+                not paths or not paths[0].startswith(b"/") or paths[0].startswith((*_SCRATCH, b"/dev/"))
+            )
+        elif self._kind == "x" or (
+            self._writes and any(not (path + b"/").startswith(_SCRATCH) for path in paths)
+        ):
+            self.matters = True
+        else:
+            names = b"/\0".join([*paths, self._given, b""])
+            self.matters |= b"/proc/1/" in names or any(part in names for part in self._sensitive)
+        if self.matters:
+            self.fields.update({f"path{index}": path for index, path in enumerate(paths)}, given=self._given)
+            self.fields["writes"] = 1 if self._writes else None
+            if paths:
+                self.fields.update(
+                    exists=int(os.access(paths[0], os.F_OK)), readable=int(os.access(paths[0], os.R_OK))
+                )

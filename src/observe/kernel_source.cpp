@@ -1,0 +1,142 @@
+#include "observe/kernel_source.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "observe/calls.hpp"
+
+namespace husk::observe {
+namespace {
+
+constexpr int dns_port = 53;
+constexpr std::size_t most_threads = 1024;
+constexpr std::size_t most_words = 64;
+
+/// The values of KEY0, KEY1 and so on.
+std::vector<std::string> numbered(const wire::Fields& fields, std::string_view key) {
+  std::vector<std::string> values;
+  while (const auto value = fields.find(fmt::format("{}{}", key, values.size()))) {
+    values.emplace_back(*value);
+    if (values.size() == most_words) break;
+  }
+  return values;
+}
+
+Event denied_event(std::string_view name, const wire::Fields& call) {
+  if (name.starts_with("socket"))
+    return make_event(Category::network, "socket", family_name(call.number("first")), true);
+  const bool at_supervisor =
+      name == "prlimit64" || name.starts_with("sched_") || name.ends_with("priority") || name == "ioprio_set";
+  return make_event(Category::privilege, name, at_supervisor ? "the supervisor" : "", true);
+}
+
+Event signal_event(std::string_view name, std::uint64_t process) {
+  if (process == 1) return make_event(Category::privilege, name, "the supervisor", true);
+  return make_event(Category::privilege, name, process == 0xffffffff ? "all processes" : "the template",
+                    false);
+}
+
+}  // namespace
+
+void KernelSource::accept(const wire::Fields& call) {
+  const std::string_view name = call.text("call");
+  const auto known = std::ranges::find(calls(), name, [](const Call& one) { return one.rule.call; });
+  if (known == calls().end()) wire::reject("an unknown system call");
+  if (call.find("hidden"))
+    emit(make_event(Category::privilege, "hide", "the arguments of " + std::string(name), false));
+  if (const auto id = call.find("id")) emit(make_event(Category::privilege, name, *id, true));
+
+  switch (known->kind) {
+    case Kind::denied: return emit(denied_event(name, call));
+    case Kind::hiding: {
+      const bool dumpable = name == "prctl" && call.number("first") == 4;
+      return emit(make_event(Category::privilege, "hide",
+                             dumpable ? "become non-dumpable" : "add a seccomp filter", true));
+    }
+    case Kind::signal: return emit(signal_event(name, call.number("first")));
+    case Kind::identity:
+      // capset succeeds where it asks for nothing.
+      if (known->arguments.empty())
+        emit(
+            make_event(Category::privilege, name, "", name == "capset" ? std::nullopt : std::optional(true)));
+      return;
+    case Kind::code: {
+      if (call.find("hidden")) return;
+      const std::string_view path = call.find("path0").value_or("memory");
+      return emit(make_event(Category::opaque_escape_hatch, "map_code", path, in_scratch(path)));
+    }
+    case Kind::address: return accept_address(name, call);
+    case Kind::exec: return accept_exec(call);
+    case Kind::open:
+    case Kind::read:
+    case Kind::write: return accept_paths(name, call);
+  }
+}
+
+void KernelSource::accept_paths(std::string_view name, const wire::Fields& call) {
+  for (const std::string& path : numbered(call, "path")) {
+    const bool readable = call.find("readable") == "1";
+    const auto written = call.find("writes") ? write_event(name, path) : std::nullopt;
+    emit(written);
+    if (written || (call.find("writes") && !call.find("reads"))) continue;
+    // A name such as ~/.ssh may be a link to one that gives nothing away.
+    const auto read = read_event(name, path, readable);
+    emit(read ? read : read_event(name, call.find("given").value_or(""), readable));
+  }
+}
+
+void KernelSource::accept_exec(const wire::Fields& call) {
+  Event event = spawn_event(call.find("given").value_or(""), numbered(call, "word"));
+  const std::string_view path = call.find("path0").value_or("");
+  event.blocked = in_scratch(path);
+  // The name that was given may be a link of the script's own making.
+  if (in_scratch(call.find("given").value_or("")) && !in_scratch(path))
+    event = spawn_event(path, numbered(call, "word"));
+  std::string& missed = thread_of(call).missed_program;
+  const bool same_search = missed == event.target && event.blocked == false;
+  missed = call.find("exists") == "1" ? "" : event.target;
+  if (!same_search) emit(std::move(event));
+}
+
+void KernelSource::accept_address(std::string_view name, const wire::Fields& call) {
+  Thread& thread = thread_of(call);
+  const std::string packet = from_hex(call.find("data").value_or(""));
+  const auto query = queried_name(packet);
+  const auto note_query = [&] {
+    // A resolver's further tries have the first one's id.
+    if (std::exchange(thread.last_query, packet) != packet) emit(lookup_event(*query, true));
+  };
+  const auto addresses = numbered(call, "address");
+  if (addresses.empty() && query && thread.resolver_connect) {
+    thread.resolver_connect.reset();
+    note_query();
+  }
+  for (const std::string& hex : addresses) {
+    const auto address = decode_address(from_hex(hex));
+    if (!address) continue;
+    const bool to_resolver = address->port == dns_port && address->loopback && name != "bind";
+    if (to_resolver && name == "connect") {
+      emit(std::exchange(thread.resolver_connect, address_event(name, *address)));
+    } else if (to_resolver && query) {
+      note_query();
+    } else {
+      emit(address_event(name, *address));
+    }
+  }
+}
+
+KernelSource::Thread& KernelSource::thread_of(const wire::Fields& call) {
+  if (threads_.size() >= most_threads) finish();
+  return threads_[call.number("thread")];
+}
+
+void KernelSource::finish() {
+  for (const auto& [id, thread] : std::exchange(threads_, {})) emit(thread.resolver_connect);
+}
+
+void KernelSource::emit(std::optional<Event> event) const {
+  if (event) emit_(std::move(*event));
+}
+
+}  // namespace husk::observe
