@@ -14,7 +14,7 @@ std::string bundle(const std::function<void(std::string& source)>& edit) {
        {"supervisor/arguments", "supervisor/caller", "supervisor/watch", "hook/audit", "supervisor/channel",
         "supervisor/interpreter", "supervisor/job", "supervisor/main", "supervisor/reuse",
         "supervisor/survey", "supervisor/system", "supervisor/workspace", "hook/forking", "hook/plots",
-        "hook/test", "hook/sitecustomize"}) {
+        "hook/quick_exit", "hook/test", "hook/sitecustomize"}) {
     std::string text(source(name + ".py"));
     if (edit) edit(text);
     std::ranges::replace(name, '/', '.');

@@ -80,6 +80,13 @@ atexit.register(print, "atexit")
 threading.Thread(target=lambda: (time.sleep(0.1), print("thread"))).start()
 )",
                "thread\natexit\n");
+  // The cycle is held by an object that was there before the script, so only the full shutdown flushes it.
+  check_prints(run,
+               "import os; os.PathLike.mine = lambda: 0; file = os.fdopen(1, 'w', closefd=False); "
+               "file.write('flushed')",
+               "flushed");
+  check_prints(run, "class Last:\n    def __del__(self): print(word)\nlast = Last(); word = 'finalized'",
+               "finalized\n");
   // More orphans than the process limit, so they have to be reaped.
   check_prints(
       run, "import os, time; print(sum(os.system('true &') or time.sleep(0.005) or 0 for _ in range(100)))",

@@ -31,10 +31,12 @@ def find_prctl() -> "Any":
     return function(ctypes.dlsym(ctypes.dlopen(None), "prctl"))
 
 
+prctl = find_prctl()
+socket = import_unseen("_socket")
+
+
 def serve(announce: "Any") -> None:
     """Returns in each fork, and never in the template."""
-    prctl = find_prctl()
-    socket = import_unseen("_socket")
     if prctl(PR_SET_DUMPABLE, 0) != 0:
         raise OSError("the template can't be made non-dumpable")
     control = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, CONTROL)

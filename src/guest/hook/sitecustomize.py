@@ -33,6 +33,7 @@ class Extras:
 
     def __init__(self, modules: "dict[str, Any]") -> None:
         self._modules = modules  # Bytecode where the image has it, and source otherwise.
+        self._absent = ""
 
     def load(self, name: str) -> "Any":
         module = type(sys)("_husk_" + name)
@@ -40,7 +41,16 @@ class Extras:
         exec(compile(code, "hook." + name, "exec") if isinstance(code, str) else code, vars(module))
         return module
 
+    def look_ahead(self) -> None:
+        """`site` searches for this once the hook has returned, when the job's time has begun."""
+        finders = (finder for finder in sys.meta_path if hasattr(finder, "find_spec"))
+        if not any(finder.find_spec("usercustomize", None) for finder in finders):
+            self._absent = "usercustomize"
+
     def find_spec(self, name: str, path: "Any" = None, target: object = None) -> "Any":
+        if name == self._absent:
+            self._absent = ""
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
         return self.load("plots").find_spec(name, path, self) if name in PLOTTING else None
 
 
@@ -106,8 +116,12 @@ def main() -> "Exception | None":
     sys.meta_path.insert(0, extras)
     preloaded = preload(settings["preload"])
     audit = extras.load("audit") if settings["observe"] else None
-    if settings["template"]:
-        extras.load("forking").serve(lambda: announce(preloaded))
+    extras.look_ahead()
+    forking = extras.load("forking") if settings["template"] else None
+    if settings["pooled"]:
+        extras.load("quick_exit").arrange()
+    if forking:
+        forking.serve(lambda: announce(preloaded))
     announce(preloaded)
     take_job(extras, audit)
     return hidden_error

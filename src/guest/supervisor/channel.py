@@ -15,7 +15,8 @@ FILE, FOLDER, DATA = b"fmd"
 FACTS, READY, OUT, ERR, CREDIT, EXIT, SKIPPED, DONE, FAILURE = b"aroecxsz!"
 CALL, HINTS = b"kh"
 
-CHUNK = 1 << 18
+CHUNK = 1 << 16  # Each larger read would cost a memory mapping.
+_BACKLOG = 4 * CHUNK
 _HEADER = 5
 
 
@@ -65,7 +66,7 @@ class Channel:
 
     @property
     def congested(self) -> bool:
-        return len(self._outbox) >= CHUNK
+        return len(self._outbox) >= _BACKLOG
 
     def send(self, kind: int, payload: bytes = b"") -> None:
         self._outbox += bytes([kind]) + len(payload).to_bytes(4, "big")

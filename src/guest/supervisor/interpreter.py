@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _HOOK_FOLDER = b"/tmp/.husk"
 _HOOK_FILE = _HOOK_FOLDER + b"/sitecustomize.pyc"
-_EXTRAS = ("hook.audit", "hook.forking", "hook.plots", "hook.test")
+_EXTRAS = ("hook.audit", "hook.forking", "hook.plots", "hook.quick_exit", "hook.test")
 _TEMPLATE_IN_FILTER = (0x7FFFFFFE).to_bytes(4, "little")
 _FROM_IMAGE = (b"PATH", b"LD_LIBRARY_PATH")
 
@@ -121,10 +121,12 @@ def launch(
             "python_path": python_path,
             "preload": [name.decode() for name in request.all("preload")],
             "observe": request["observe"] == b"1",
+            "pooled": request["pooled"] == b"1",
             "template": request["template"] == b"1",
             "extras": {name: modules.compiled.get(name) or modules.sources[name] for name in _EXTRAS},
         }
     )
+    __import__("resource")  # Or `wait4` would, at the end of the job, with the caller waiting.
     interpreter.await_ready(channel)
     os.unlink(_HOOK_FILE)
     os.rmdir(_HOOK_FOLDER)

@@ -121,7 +121,7 @@ class Collection:
             while data := file.read(CHUNK):
                 self._channel.send(DATA, data)
                 if self._channel.congested:
-                    self._channel.flush(CHUNK // 2)
+                    self._channel.flush(CHUNK)
 
     def _skip(self, name: bytes, reason: str) -> None:
         if self._listed_left:
