@@ -1,5 +1,7 @@
 #include "observe/events.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
@@ -12,7 +14,10 @@ namespace {
 
 std::string bounded(std::string_view text) {
   constexpr std::size_t longest = 500;
-  return text::printable(text.substr(0, longest)) + (text.size() > longest ? "..." : "");
+  if (text.size() <= longest) return text::printable(text);
+  // The digest keeps two texts apart that differ only in what is cut.
+  return fmt::format("{}... ({:016x})", text::printable(text.substr(0, longest)),
+                     std::hash<std::string_view>()(text));
 }
 
 bool beneath(std::string_view path, std::string_view folder) {
@@ -90,7 +95,8 @@ std::optional<Event> address_event(std::string_view call, const Address& address
   const std::string_view action = call.starts_with("send") ? "send" : call;
   if (address.port >= 0) return make_event(Category::network, action, address.text, !address.loopback);
   // libc asks for a name service cache before each look-up of a user or a host.
-  if (in_scratch(address.text) || !address.text.starts_with('/') || address.text == "/var/run/nscd/socket")
+  if (in_scratch(address.text) || !address.text.starts_with('/') || address.text == "/var/run/nscd/socket" ||
+      address.text == "/run/nscd/socket")
     return std::nullopt;
   // No socket of the host's is mounted, and none can be made outside the scratch space.
   return make_event(Category::network, action, address.text, true);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "observe/calls.hpp"
+#include "text/strings.hpp"
 
 namespace husk::observe {
 namespace {
@@ -79,20 +80,27 @@ void KernelSource::accept_paths(std::string_view name, const wire::Fields& call)
     const bool readable = call.find("readable") == "1";
     const auto written = call.find("writes") ? write_event(name, path) : std::nullopt;
     emit(written);
-    if (written || (call.find("writes") && !call.find("reads"))) continue;
+    // A new name for a file is as good as reading it, since the read wouldn't be recognised.
+    const bool renames =
+        (name.starts_with("rename") || name.starts_with("link")) && path == call.find("path0");
+    if ((written && written->category == Category::privilege) ||
+        (call.find("writes") && !call.find("reads") && !renames))
+      continue;
     // A name such as ~/.ssh may be a link to one that gives nothing away.
     const auto read = read_event(name, path, readable);
-    emit(read ? read : read_event(name, call.find("given").value_or(""), readable));
+    emit(read || renames ? read : read_event(name, call.find("given").value_or(""), readable));
   }
 }
 
 void KernelSource::accept_exec(const wire::Fields& call) {
-  Event event = spawn_event(call.find("given").value_or(""), numbered(call, "word"));
+  const std::string_view given = call.find("given").value_or("");
   const std::string_view path = call.find("path0").value_or("");
+  // The image's own links keep their names, as `sh` does. Any other could be of the script's making.
+  const bool images_own = given.starts_with('/') && !in_scratch(given) && !given.starts_with("/proc/") &&
+                          !given.starts_with("/dev/") && !text::contains(given, "//") &&
+                          !text::contains(given, "/.");
+  Event event = spawn_event(images_own ? given : path, numbered(call, "word"));
   event.blocked = in_scratch(path);
-  // The name that was given may be a link of the script's own making.
-  if (in_scratch(call.find("given").value_or("")) && !in_scratch(path))
-    event = spawn_event(path, numbered(call, "word"));
   std::string& missed = thread_of(call).missed_program;
   const bool same_search = missed == event.target && event.blocked == false;
   missed = call.find("exists") == "1" ? "" : event.target;

@@ -85,24 +85,23 @@ void JobQueue::put_back(const TicketPtr& ticket) {
   state_changed_.notify_all();
 }
 
-void JobQueue::count_container(int change) {
+void JobQueue::count_failing(int change) {
   const std::scoped_lock lock(mutex_);
-  containers_ += change;
-  if (containers_ == 0 && !waiting_.empty()) state_changed_.notify_all();
+  failing_ += change;
 }
 
 void JobQueue::report_failure(const std::exception_ptr& error, Seconds pause) {
   std::unique_lock lock(mutex_);
   ++failures_;
   last_failure_ = error;
-  if (containers_ == 0) {
+  if (failing_ == workers_) {
     for (const TicketPtr& ticket : std::exchange(waiting_, {})) ticket->fail(error);
   }
   state_changed_.notify_all();
   const process::Deadline end = process::after(pause);
   state_changed_.wait_for(lock, shortest_pause, [this] { return closed(); });
   state_changed_.wait_until(lock, end,
-                            [this] { return closed() || (containers_ == 0 && !waiting_.empty()); });
+                            [this] { return closed() || (failing_ == workers_ && !waiting_.empty()); });
 }
 
 void JobQueue::watch_for_cancellation() {

@@ -53,10 +53,10 @@ class JobQueue {
   /// For a job whose container turned out to be dead.
   void put_back(const TicketPtr& ticket);
 
-  /// A worker's container has become ready for the first time, or is gone.
-  void count_container(int change);
+  /// A worker's starts have begun to fail (+1), or work again (-1).
+  void count_failing(int change);
 
-  /// A container didn't start. If no other can serve the waiting jobs they get the error. Then waits for
+  /// A container didn't start. If that is so for all workers, the waiting jobs get the error. Then waits for
   /// `pause`, which a new job that has nowhere else to go cuts short.
   void report_failure(const std::exception_ptr& error, Seconds pause);
 
@@ -73,7 +73,7 @@ class JobQueue {
   std::condition_variable room_came_;      ///< For submit().
   std::condition_variable state_changed_;  ///< For all others.
   std::deque<TicketPtr> waiting_;
-  int containers_ = 0;
+  int failing_ = 0;
   int idle_ = 0;
   int awaiting_ = 0;
   std::uint64_t failures_ = 0;

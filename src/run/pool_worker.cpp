@@ -14,7 +14,7 @@ std::vector<std::string> PoolWorker::work() {
     try {
       sandbox.emplace(spec_, start_timeout_);
       sandbox->prepare(preparation_, [this] { return queue_.closed(); });
-      pause = 0s;
+      if (std::exchange(pause, 0s) > 0s) queue_.count_failing(-1);
       remove_leftovers();
       serve(*sandbox);
     } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): the queue is closed
@@ -22,15 +22,13 @@ std::vector<std::string> PoolWorker::work() {
       failure = std::current_exception();
     }
     if (sandbox) remove(*sandbox);
+    if (failure && pause == 0s) queue_.count_failing(+1);
     if (failure) queue_.report_failure(failure, pause = std::clamp<Seconds>(2 * pause, 200ms, 5s));
   }
   return std::move(leftovers_);
 }
 
 void PoolWorker::serve(Sandbox& sandbox) {
-  queue_.count_container(+1);
-  const auto uncount = [](JobQueue* queue) { queue->count_container(-1); };
-  const std::unique_ptr<JobQueue, decltype(uncount)> counted(&queue_);
   while (const TicketPtr ticket = queue_.take([&] { return sandbox.alive(); })) {
     if (!run_job(sandbox, ticket) || !preparation_.reuse ||
         !sandbox.renew([this] { return queue_.closed(); }))
@@ -56,9 +54,11 @@ bool PoolWorker::run_job(Sandbox& sandbox, const TicketPtr& ticket) {
     if (!jobs_fault && !ticket->job.under_way && !sandbox.alive() && !std::exchange(ticket->retried, true)) {
       queue_.put_back(ticket);
     } else {
+      remove(sandbox);
       ticket->fail(std::current_exception());
     }
   } catch (...) {
+    remove(sandbox);
     ticket->fail(std::current_exception());
   }
   return false;

@@ -190,7 +190,6 @@ Result Sandbox::execute(Job& job) {
   if (execution.run()) {
     patience_ = idle_patience;
   } else {
-    job.returned.cut_off();
     if (link_.ended()) breakdown = container_.explain_end(true);
     // A script that used up the memory can take its supervisor with it, and under gVisor always does.
     if (!ending.cancelled && (breakdown || !ending.exit)) {
@@ -207,6 +206,7 @@ Result Sandbox::execute(Job& job) {
                     : Error(ErrorKind::sandbox_failed,
                             "the container stopped answering while it sent the script's files: try again");
   }
+  if (patience_ == 0s) job.returned.cut_off();
   if (job.options.test && ending.exit) result.test_finished = ending.exit->test_finished;
   if (job.options.observe) result.report = job.recorder.finish(can_notify_, ending.exit.has_value());
   job.returned.move_into(result);

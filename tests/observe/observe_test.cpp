@@ -124,6 +124,28 @@ TEST_CASE("paths are resolved before they are judged", "[engine][observe]") {
         "kernel fs_write change /usr/lib blocked x1 @16\n");
 }
 
+TEST_CASE("a roundabout way is reported or makes the report incomplete", "[engine][observe]") {
+  PoolOptions options = PoolOptions::like(here({.observe = true}));
+  options.size = 1;
+  options.reuse_containers = true;
+  Pool pool(options);
+  const std::vector<std::pair<std::string_view, std::string>> ways{
+      {"os.open('/proc/self/environ', os.O_RDONLY | os.O_CREAT)", "/environ allowed"},
+      {"open('.env', 'w'); os.link('.env', 'x')", "fs_read probe /tmp/work/.env allowed"},
+      {"open('/usr/lib/.netrc')", "fs_read read /usr/lib/.netrc"},
+      {"socket.socket(socket.AF_UNIX).bind('../../etc/s')", "network bind /etc/s blocked"},
+      {"mmap.mmap(os.open('/bin/sh', 0), 4096, mmap.MAP_PRIVATE, 7)", "map_code"},
+      {"os.symlink('/bin/true', 'ls'); subprocess.run(['//tmp/work/ls'])", "/true] //tmp/work/ls"},
+      {"[subprocess.run(['true', 'a' * 600, word]) for word in 'ab']",
+       ") allowed x1 @2\nkernel process_spawn"},
+      {"os.mkdir('a'); os.chdir('a'); os.rmdir('../a'); open('../../../etc/x', 'w')",
+       "incomplete: the arguments"},
+      {"ctypes.CDLL(None).syscall(437, os.open('/etc', 0), b'/shadow', (ctypes.c_ulong * 3)(0, 0, 16), 24)",
+       "incomplete: the arguments"},
+  };
+  for (const auto& [line, sign] : ways) CHECK_THAT(listing(pool.detonate(attempts({line}))), contains(sign));
+}
+
 TEST_CASE("each category says what was allowed and repeats are counted", "[engine][observe]") {
   const Result result = observed(attempts({
       "s = socket.socket(type=socket.SOCK_DGRAM); s.bind(('127.0.0.1', 8001)); [s.sendto(b'', ('127.0.0.1', "

@@ -128,6 +128,14 @@ TEST_CASE("a pool that cannot start says why to each job", "[engine][pool]") {
   refusal(ErrorKind::invalid_input, [] { Pool({.size = 0}); });
 }
 
+TEST_CASE("one start that fails costs no job its result", "[engine][pool]") {
+  const TempFolder folder;
+  const ClientWrapper once("if [ \"$1\" = run ] && mkdir " + (folder.path() / "failed").string() +
+                           " 2>/dev/null; then exit 1; fi");
+  const ScopedVariable path("PATH", once.path());
+  CHECK(Pool(pool_of(2)).detonate("").succeeded());
+}
+
 TEST_CASE("a container that dies while it waits is replaced", "[engine][pool]") {
   const ClientWrapper wrapper;
   const ScopedVariable path("PATH", wrapper.path());

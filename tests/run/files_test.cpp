@@ -82,19 +82,21 @@ TEST_CASE("what the script made or changed comes back and nothing else", "[engin
   const TempFolder folder;
   std::string large(MiB(5).bytes + 3, '\0');
   for (std::size_t i = 0; i < large.size(); ++i) large[i] = static_cast<char>(i * 31 + i / 4096);
-  const Result result =
-      run_code(R"(
-import os, pkg.sibling
+  const Result result = run_code(
+      R"(
+import mmap, os, pkg.sibling
 open("same-size", "r+").write("new")
+mapped = mmap.mmap(os.open("mapped", os.O_RDWR), 0)
+mapped[0] += 1
 os.rename("large", "pkg/moved")
 open(os.path.expanduser("~/elsewhere"), "w").close()
 )",
-               {.files = {InputFile::from_memory("pkg/sibling.py", "print('imported')"),
-                          InputFile::from_memory("same-size", "old"), InputFile::from_memory("empty", ""),
-                          InputFile::from_path(folder.write("large", large))},
-                .collect_files = true});
+      {.files = {InputFile::from_memory("pkg/sibling.py", "print('imported')"),
+                 InputFile::from_memory("same-size", "old"), InputFile::from_memory("empty", ""),
+                 InputFile::from_memory("mapped", "a"), InputFile::from_path(folder.write("large", large))},
+       .collect_files = true});
   CHECK(result.out == "imported\n");
-  CHECK((contents(result) == Table{{"same-size", "new"}, {"pkg/moved", large}}));
+  CHECK((contents(result) == Table{{"mapped", "b"}, {"same-size", "new"}, {"pkg/moved", large}}));
   CHECK(result.skipped_files.empty());
 }
 

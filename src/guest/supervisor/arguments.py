@@ -11,6 +11,9 @@ from supervisor.system import SCRIPT_ID
 _SCRATCH = (b"/tmp/", b"/dev/shm/")
 WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _MAP_ANONYMOUS = 0x20
+_PROT_WRITE = 2
+_RESOLVE_IN_ROOT = 0x10
+_AF_UNIX = b"\1\0"
 _MAX_WORDS = 64
 _MMSGHDR_SIZE = 64
 
@@ -45,8 +48,12 @@ class Arguments:
                 self._path(caller.string(self._thread, value), letter == "p")
             elif letter == "F" and not (self._kind == "c" and self._values[3] & _MAP_ANONYMOUS):
                 self._paths.append(caller.descriptor_path(self._thread, caller.signed(value)))
-            elif letter in "fh":
-                self._flags(value if letter == "f" else caller.word(self._thread, value))
+            elif letter == "f":
+                self._flags(value)
+            elif letter == "h":
+                self._flags(caller.word(self._thread, value))
+                if caller.word(self._thread, value + 16) & _RESOLVE_IN_ROOT:
+                    raise caller.Hidden
             elif letter == "u" and caller.signed(value) not in (-1, SCRIPT_ID):
                 self.fields["id"], self.matters = value & 0xFFFFFFFF, True
             elif letter == "v":
@@ -67,6 +74,8 @@ class Arguments:
                 self._given = start
                 self._paths.append(start)
                 return
+            if path:
+                caller.require_attached(start)
             path = start + b"/" + path if path else start
         self._given = path
         self._paths.append(caller.resolve(self._thread, path, follow_last))
@@ -84,9 +93,11 @@ class Arguments:
 
     def _address(self, address: int, size: int) -> None:
         if address and size > 0:
-            self.fields[f"address{self._addresses}"] = caller.read(
-                self._thread, address, min(size, 128)
-            ).hex()
+            packed = caller.read(self._thread, address, min(size, 128))
+            if packed.startswith(_AF_UNIX) and (name := packed[2:].partition(b"\0")[0]):
+                self._path(name, True)
+                packed = _AF_UNIX + self._paths[-1]
+            self.fields[f"address{self._addresses}"] = packed.hex()
             self._addresses += 1
             self.matters = True
 
@@ -116,6 +127,7 @@ class Arguments:
             self.matters = (
                 not paths or not paths[0].startswith(b"/") or paths[0].startswith((*_SCRATCH, b"/dev/"))
             )
+            self.matters |= bool(self._values[2] & _PROT_WRITE)
         elif self._kind == "x" or (
             self._writes and any(not (path + b"/").startswith(_SCRATCH) for path in paths)
         ):

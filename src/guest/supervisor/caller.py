@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import sys
 
@@ -82,6 +83,12 @@ def descriptor_path(thread: int, fd: int) -> bytes:
         raise Hidden from None
 
 
+def require_attached(folder: bytes) -> None:
+    """The name of a removed folder says nothing of where ".." leads from it."""
+    if folder.endswith(b" (deleted)"):
+        raise Hidden
+
+
 def _as_named(target: bytes) -> bytes:
     return target[1:] if target.startswith(b"/memfd:") else target
 
@@ -108,6 +115,8 @@ def resolve(thread: int, path: bytes, follow_last: bool) -> bytes:
         if not target:
             done = here
             continue
+        if parts and here.startswith(b"/proc/"):
+            require_attached(target)
         if here.startswith(b"/proc/") and b":" in target and not target.startswith(b"/"):
             return target
         links += 1
@@ -129,6 +138,8 @@ def _link_target(path: bytes) -> bytes:
         if path.startswith((b"/tmp/", b"/dev/shm/")):
             raise Hidden from None
         return b""
-    except OSError:
+    except OSError as error:
+        if error.errno == errno.ENAMETOOLONG and path.startswith(b"/proc/"):
+            raise Hidden from None
         return b""
     return _as_named(target) if path.startswith(b"/proc/") else target

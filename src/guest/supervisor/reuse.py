@@ -21,8 +21,12 @@ class Template:
     def __init__(self, interpreter: Interpreter) -> None:
         self.pid = interpreter.pid
         self._control = socket.socket(fileno=interpreter.control)
+        # The filter knows its process id, but not those of any threads that a preloaded module has started.
+        self._limits = survey.read(f"/proc/{self.pid}/limits")
 
     def untouched(self) -> bool:
+        if survey.read(f"/proc/{self.pid}/limits") != self._limits:
+            return False
         try:
             return os.waitpid(self.pid, os.WNOHANG | os.WUNTRACED | os.WCONTINUED)[0] == 0
         except ChildProcessError:

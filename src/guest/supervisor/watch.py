@@ -164,4 +164,4 @@ class Watcher:
         if letters[-1] == "h" or (letters[-1] == "f" and values[at + 1] & WRITE_FLAGS):
             return False
         path = caller.string(thread, values[at])
-        return not path or (path.startswith(LIBRARIES) and b"/../" not in path)
+        return not path or (path.startswith(LIBRARIES) and b"/." not in path and b"/ssl/" not in path)

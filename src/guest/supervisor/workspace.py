@@ -20,12 +20,21 @@ def _fingerprint(status: os.stat_result) -> tuple[int, ...]:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
+def _checksum(name: bytes) -> int:
+    """A write through a memory mapping changes none of a file's times on a tmpfs."""
+    value = 0
+    with open(WORK + b"/" + name, "rb", buffering=0) as file:
+        while data := file.read(CHUNK):
+            value = hash((value, data))
+    return value
+
+
 class Workspace:
     def __init__(self) -> None:
         with AsScript():
             os.mkdir(WORK)
             os.mkdir(HOME)
-        self.given: dict[bytes, tuple[int, ...]] = {}
+        self.given: dict[bytes, tuple[tuple[int, ...], int]] = {}
         self._name = b""
         self._fd = -1
         self._missing = 0
@@ -54,7 +63,7 @@ class Workspace:
         # File times are coarse. Backdated, a write in the same tick still shows as a change.
         earlier = time.time() - 1
         os.utime(self._fd, (earlier, earlier))
-        self.given[self._name] = _fingerprint(os.fstat(self._fd))
+        self.given[self._name] = _fingerprint(os.fstat(self._fd)), _checksum(self._name)
         os.close(self._fd)
 
 
@@ -99,7 +108,11 @@ class Collection:
             return True
         elif not stat.S_ISREG(status.st_mode):
             self._skip(name, "link" if stat.S_ISLNK(status.st_mode) else "not_regular")
-        elif self._given.get(name) == _fingerprint(status):
+        elif (
+            (given := self._given.get(name))
+            and given[0] == _fingerprint(status)
+            and given[1] == _checksum(name)
+        ):
             pass
         elif not self._wanted:
             self._skip(name, "not_requested")
