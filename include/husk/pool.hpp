@@ -23,6 +23,9 @@ struct PoolOptions {
   /// Jobs that may wait for a container. A further call blocks until there is room.
   std::size_t max_queue = 256;
 
+  /// Where it is known how many jobs will come: no more containers than that are started ahead of need.
+  std::optional<std::size_t> expected_jobs{};
+
   // The containers, as in Options. A job's options may leave these empty or repeat them.
   std::optional<Size> memory{};
   std::optional<double> cpus{};
@@ -57,7 +60,8 @@ class Pool {
   /// Calls close(), and drops its error.
   ~Pool();
 
-  /// Waits until every container is ready and idle. Throws the Error that keeps one from starting.
+  /// Waits until every container is ready and idle, or not needed. Throws the Error that keeps one from
+  /// starting.
   void wait_until_ready();
 
   /// As husk::detonate() and husk::detonate_file().

@@ -47,6 +47,7 @@ Runner::Runner(Feed& feed, const Plan& plan, const BatchOptions& options)
   if (plan.containers > 0) {
     PoolOptions pool = PoolOptions::like(each_);
     pool.size = plan.containers;
+    pool.expected_jobs = plan.total;
     pool.preload = options.preload;
     pool.reuse_containers = options.reuse_containers;
     pool_.emplace(pool);

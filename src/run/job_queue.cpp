@@ -41,8 +41,9 @@ void JobQueue::await_idle_workers() {
   std::unique_lock lock(mutex_);
   const std::uint64_t failures = failures_;
   ++awaiting_;
-  state_changed_.wait(
-      lock, [&] { return (idle_ == workers_ && waiting_.empty()) || failures_ > failures || closed(); });
+  state_changed_.wait(lock, [&] {
+    return (idle_ + resting_ == workers_ && waiting_.empty()) || failures_ > failures || closed();
+  });
   --awaiting_;
   if (failures_ > failures) std::rethrow_exception(last_failure_);
 }
@@ -53,6 +54,26 @@ void JobQueue::close() {
   for (const TicketPtr& ticket : std::exchange(waiting_, {})) ticket->finish({.outcome = Outcome::cancelled});
   job_came_.notify_all();
   state_changed_.notify_all();
+}
+
+bool JobQueue::begin_start() {
+  std::unique_lock lock(mutex_);
+  ++resting_;
+  const auto wanted = [this] {
+    return closed() || starts_ahead_ > 0 || std::ssize(waiting_) > starting_ + idle_;
+  };
+  if (!wanted()) state_changed_.notify_all();
+  while (!state_changed_.wait_for(lock, liveness_check, wanted)) {
+  }
+  --resting_;
+  ++starting_;
+  if (starts_ahead_ > 0) --starts_ahead_;
+  return !closed();
+}
+
+void JobQueue::end_start() {
+  const std::scoped_lock lock(mutex_);
+  --starting_;
 }
 
 TicketPtr JobQueue::take(const std::function<bool()>& alive) {
@@ -94,7 +115,7 @@ void JobQueue::report_failure(const std::exception_ptr& error, Seconds pause) {
   std::unique_lock lock(mutex_);
   ++failures_;
   last_failure_ = error;
-  if (failing_ == workers_) {
+  if (failing_ + resting_ >= workers_) {
     for (const TicketPtr& ticket : std::exchange(waiting_, {})) ticket->fail(error);
   }
   state_changed_.notify_all();

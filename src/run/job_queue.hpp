@@ -32,7 +32,8 @@ using TicketPtr = std::shared_ptr<Ticket>;
 
 class JobQueue {
  public:
-  JobQueue(std::size_t capacity, int workers) : capacity_(capacity), workers_(workers) {}
+  JobQueue(std::size_t capacity, int workers, std::size_t starts_ahead)
+      : capacity_(capacity), workers_(workers), starts_ahead_(starts_ahead) {}
 
   // For callers.
 
@@ -45,6 +46,10 @@ class JobQueue {
   // For workers.
 
   [[nodiscard]] bool closed() const { return closed_.cancelled(); }
+
+  /// Waits until another container is wanted. False once the queue is closed. Call end_start() afterwards.
+  bool begin_start();
+  void end_start();
 
   /// The next job, for a worker with a container that is ready. Empty if `alive`, which is asked now and
   /// then, says that the container has died, or if the queue was closed.
@@ -68,6 +73,8 @@ class JobQueue {
   const int workers_;
   const CancelToken closed_;
 
+  std::size_t starts_ahead_;  ///< Containers that may still be started with no job waiting for them.
+
   std::mutex mutex_;
   std::condition_variable job_came_;       ///< For idle workers.
   std::condition_variable room_came_;      ///< For submit().
@@ -75,6 +82,8 @@ class JobQueue {
   std::deque<TicketPtr> waiting_;
   int failing_ = 0;
   int idle_ = 0;
+  int starting_ = 0;
+  int resting_ = 0;
   int awaiting_ = 0;
   std::uint64_t failures_ = 0;
   std::exception_ptr last_failure_;

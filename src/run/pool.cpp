@@ -49,7 +49,9 @@ engine::Spec checked_spec(const PoolOptions& pool) {
 class Pool::State {
  public:
   explicit State(const PoolOptions& options)
-      : options_(options), spec_(checked_spec(options)), queue_(options.max_queue, options.size) {}
+      : options_(options),
+        spec_(checked_spec(options)),
+        queue_(options.max_queue, options.size, options.expected_jobs.value_or(SIZE_MAX)) {}
 
   void start() {
     const run::Preparation preparation{.env = options_.env,

@@ -8,7 +8,8 @@ using namespace std::chrono_literals;
 
 std::vector<std::string> PoolWorker::work() {
   Seconds pause = 0s;
-  while (!queue_.closed()) {
+  while (queue_.begin_start()) {
+    bool started = false;
     std::optional<Sandbox> sandbox;
     std::exception_ptr failure;
     try {
@@ -16,11 +17,14 @@ std::vector<std::string> PoolWorker::work() {
       sandbox->prepare(preparation_, [this] { return queue_.closed(); });
       if (std::exchange(pause, 0s) > 0s) queue_.count_failing(-1);
       remove_leftovers();
+      started = true;
+      queue_.end_start();
       serve(*sandbox);
     } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): the queue is closed
     } catch (...) {
       failure = std::current_exception();
     }
+    if (!started) queue_.end_start();
     if (sandbox) remove(*sandbox);
     if (failure && pause == 0s) queue_.count_failing(+1);
     if (failure) queue_.report_failure(failure, pause = std::clamp<Seconds>(2 * pause, 200ms, 5s));

@@ -214,7 +214,7 @@ void measure_rates(const std::string& folder, const std::string& tasks_file) {
   const std::size_t count = programs.size();
   // A pool's start and end are part of its time.
   const auto through_pool = [&](int jobs, bool reuse, std::size_t total) {
-    Pool pool({.size = jobs, .reuse_containers = reuse});
+    Pool pool({.size = jobs, .reuse_containers = reuse, .expected_jobs = total});
     in_parallel(2 * jobs, total, [&](std::size_t i) { output_of(pool.detonate(programs[i % count])); });
   };
   const auto rate = [](std::size_t total, const std::function<void()>& work) {

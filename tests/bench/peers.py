@@ -11,13 +11,17 @@ from llm_sandbox import SandboxSession
 from llm_sandbox.pool import PoolConfig, create_pool_manager
 
 CODE = "print('hi')"
+# llm-sandbox's pool looks for Python where its own set-up, which needs a network, would have put it.
+START = (
+    "mkdir -p /sandbox/.sandbox-venv/bin; ln -s /usr/bin/python3 /sandbox/.sandbox-venv/bin/python; exec sh"
+)
 SETTINGS = {
     "lang": "python",
     "image": "husk-python",
     "keep_template": True,
     "skip_environment_setup": True,
     # Without a stop signal that its first process obeys, each container would take 10 s to end.
-    "runtime_configs": {"network_mode": "none", "command": "/bin/sh", "stop_signal": "SIGKILL"},
+    "runtime_configs": {"network_mode": "none", "command": ["sh", "-c", START], "stop_signal": "SIGKILL"},
 }
 
 

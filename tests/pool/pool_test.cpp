@@ -128,6 +128,20 @@ TEST_CASE("a pool that cannot start says why to each job", "[engine][pool]") {
   refusal(ErrorKind::invalid_input, [] { Pool({.size = 0}); });
 }
 
+TEST_CASE("a pool starts no more containers than the expected jobs unless more come",
+          "[engine][pool][threads]") {
+  const ClientWrapper wrapper;
+  const ScopedVariable path("PATH", wrapper.path());
+  PoolOptions options = pool_of(2);
+  options.expected_jobs = 1;
+  Pool pool(options);
+  for (int job = 0; job < 2; ++job) {
+    CHECK(pool.detonate("").succeeded());
+    pool.wait_until_ready();
+    CHECK(wrapper.existing().empty());
+  }
+}
+
 TEST_CASE("one start that fails costs no job its result", "[engine][pool]") {
   const TempFolder folder;
   const ClientWrapper once("if [ \"$1\" = run ] && mkdir " + (folder.path() / "failed").string() +

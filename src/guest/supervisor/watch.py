@@ -154,6 +154,8 @@ class Watcher:
             alive = libc.ioctl(listener, _ID_VALID, self._request) == 0
             fields = {**(arguments.fields if arguments else {}), "hidden": 1} if alive else None
         if fields is not None:
+            if self._hints in self._channel.duties:  # While the caller waits, so that a closed channel shows.
+                self._pass_hints(self._hints)
             self._channel.send(CALL, encode({"call": name, "thread": thread, "first": first, **fields}))
         return _DENY if kind in "DH" else _CONTINUE
 
