@@ -14,5 +14,6 @@ void add_run(CLI::App& program, int& exit_code, const std::vector<std::string>& 
 void add_batch(CLI::App& program, int& exit_code);
 void add_image(CLI::App& program, int& exit_code);
 void add_prove(CLI::App& program, int& exit_code);
+void add_mcp(CLI::App& program, int& exit_code);
 
 }  // namespace husk::cli

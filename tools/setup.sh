@@ -98,6 +98,19 @@ ensure_data_image() {
   "$build/husk" image build husk-test-data --from husk-python --pip pandas --pip matplotlib --pip pytest
 }
 
+# The official SDK, as a client of `husk mcp`: each major version in a virtual environment of its own.
+ensure_mcp_clients() {
+  local version folder
+  for version in 1.30.0 2.4.1; do
+    folder=$build/mcp-${version%%.*}
+    [ "$(cat "$folder/pins" 2>/dev/null)" != "$version" ] || continue
+    say "installing mcp $version into $folder"
+    python3 -m venv --clear "$folder"
+    "$folder/bin/pip" install --quiet "mcp==$version"
+    echo "$version" >"$folder/pins"
+  done
+}
+
 build_with_image() {
   require_engine
   configure "$build"

@@ -1,0 +1,69 @@
+#include <unistd.h>
+
+#include <fmt/format.h>
+
+#include "commands.hpp"
+#include "console.hpp"
+#include "interrupt.hpp"
+#include "mcp/server.hpp"
+#include "sandbox_flags.hpp"
+#include "text/printable.hpp"
+
+namespace husk::cli {
+namespace {
+
+constexpr const char* examples =
+    R"help(An MCP client starts this command, and speaks to it on stdin and stdout. The tool is
+run_python. These flags fix its image and limits, and no call can change them.
+
+In a client's configuration:
+  {"mcpServers": {"husk": {"command": "husk", "args": ["mcp", "--timeout", "30"]}}})help";
+
+/// Empty for an image that husk didn't build, and while the engine is down.
+std::optional<Image> look_up_image(const Options& options) {
+  const Engine engine = options.engine.value_or(Engine::docker);
+  const std::string name = options.image.empty() ? std::string(default_image) : options.image;
+  try {
+    if (auto image = find_image(name, engine)) return image;
+    if (build_default_image_if_missing(options)) return find_image(name, engine);
+    if (image_exists(name, engine)) return std::nullopt;
+  } catch (const Error& error) {
+    // A desktop's client often starts before its engine, and doesn't start a server twice.
+    if (error.kind() != ErrorKind::engine_unavailable) throw;
+    say(fmt::format("{}; calls fail until that is mended", error.what()));
+    return std::nullopt;
+  }
+  throw Error(ErrorKind::image_unusable,
+              fmt::format("there is no image {}: see `husk image ls`, or make it with `husk image build`",
+                          text::quote(name)));
+}
+
+int serve(mcp::ServerOptions options) {
+  mcp::check(options);
+  options.each.cancel = cancel_on_interrupt();
+  options.image = look_up_image(options.each);
+  if (isatty(STDIN_FILENO) != 0)
+    say("waiting for an MCP client on stdin: see `husk mcp --help`; Ctrl-D ends");
+  if (!mcp::serve(STDIN_FILENO, STDOUT_FILENO, options)) throw ClosedPipe();
+  return interrupted_exit_code();
+}
+
+}  // namespace
+
+void add_mcp(CLI::App& program, int& exit_code) {
+  const auto options = std::make_shared<mcp::ServerOptions>();
+  CLI::App& command = *program.add_subcommand("mcp", "Give an AI agent a Python tool, as an MCP server");
+  command.add_option("--jobs", options->jobs, "How many calls run at once [2]")->type_name("N");
+  command.add_option("--preload", options->preload, "Import a module ahead of each call")
+      ->allow_extra_args(false)
+      ->type_name("MODULE");
+  add_size_flag(
+      command, "--max-text", [options](Size size) { options->max_text = size; },
+      "What the model gets of each output stream [8k]");
+  add_env_flag(command, options->each.env);
+  add_sandbox_flags(command, options->each);
+  command.footer(examples);
+  command.callback([options, &exit_code] { exit_code = serve(*options); });
+}
+
+}  // namespace husk::cli

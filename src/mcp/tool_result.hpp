@@ -1,0 +1,25 @@
+// What the model gets back from a call. A script decides what is in it, so every part has a bound.
+#pragma once
+
+#include <husk/error.hpp>
+#include <husk/result.hpp>
+
+namespace husk::mcp {
+
+inline constexpr std::size_t max_images = 6;
+inline constexpr Size max_image_size = MiB(1);
+inline constexpr Size max_images_size = MiB(3);
+inline constexpr std::uint32_t max_image_side = 8000;
+inline constexpr std::size_t max_events = 24;
+inline constexpr std::size_t max_listed_files = 20;
+
+/// The members of a CallToolResult, without the braces. `max_text` is the room for each output stream.
+std::string tool_result(Result result, Size max_text);
+
+/// The same for a call that has no result.
+std::string tool_result(const Error& error);
+
+/// The JSON Schema of the structured content.
+std::string_view result_schema();
+
+}  // namespace husk::mcp
