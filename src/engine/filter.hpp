@@ -18,8 +18,8 @@ struct Condition {
 
 struct Rule {
   std::string_view call;
-  int x86_64;
-  int aarch64;                    ///< -1 where the call doesn't exist.
+  int x86_64 = -1;
+  int aarch64 = -1;               ///< -1 where the call doesn't exist.
   std::vector<Condition> when{};  ///< Denied if any holds, or always if there is none.
   std::uint32_t error = 1;        ///< EPERM.
   bool notify = false;            ///< The supervisor answers in place of the filter.

@@ -37,7 +37,9 @@ Result Trial::hold(std::string_view fixture, const std::function<void(std::strin
   options.timeout *= 3;
   options.input_fd = input.ours.get();
   options.on_out = [&](std::string_view bytes) {
-    if (seen.ends_with('\n') || !(seen += bytes).ends_with('\n')) return;
+    if (seen.ends_with('\n')) return;
+    seen += bytes;
+    if (!seen.ends_with('\n')) return;
     meanwhile(seen);
     shutdown(input.theirs.get(), SHUT_WR);
   };

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cmath>
 #include <fstream>
 #include <random>
 #include <thread>
@@ -74,8 +75,7 @@ struct Side {
   [[nodiscard]] double quantile(double share) const {
     std::vector<double> sorted = times;
     std::ranges::sort(sorted);
-    return sorted.at(static_cast<std::size_t>(share * static_cast<double>(sorted.size() - 1) +
-                                              0.5));  // NOLINT(*-roundings)
+    return sorted.at(static_cast<std::size_t>(std::lround(share * static_cast<double>(sorted.size() - 1))));
   }
 };
 
