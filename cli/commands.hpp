@@ -16,4 +16,7 @@ void add_image(CLI::App& program, int& exit_code);
 void add_prove(CLI::App& program, int& exit_code);
 void add_mcp(CLI::App& program, int& exit_code);
 
+/// `completion` and `man`, which describe whatever subcommands the program has when they run.
+void add_manuals(CLI::App& program);
+
 }  // namespace husk::cli

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <husk/version.hpp>
 
@@ -8,7 +9,9 @@
 
 #include "commands.hpp"
 #include "console.hpp"
+#include "outline.hpp"
 #include "run/result_json.hpp"
+#include "suggestion.hpp"
 
 namespace husk::cli {
 namespace {
@@ -20,11 +23,33 @@ constexpr const char* examples = R"(Examples:
   husk run script.py                run a script with the default limits
   husk run --help                   see the limits, and more examples)";
 
+/// Answers a call that the parser refused.
+int refuse(const CLI::App& program, const Words& words, const CLI::ParseError& error) {
+  const Outline whole = outline_of(program);
+  const Outline* command = &whole;
+  auto word = words.begin();
+  for (; word != words.end() && command->subcommand(*word) != nullptr; ++word)
+    command = command->subcommand(*word);
+
+  if (!command->subcommands.empty() && word == words.end()) {
+    print(program.help(), STDERR_FILENO);
+    return exit_failed;
+  }
+  const bool unknown = !command->subcommands.empty() && !word->starts_with('-');
+  throw Error(ErrorKind::invalid_input,
+              unknown ? no_such_subcommand(*command, *word)
+                      : std::string(error.what()) + "; see `" + command->path + " --help`");
+}
+
 int dispatch(Words words) {
   CLI::App program("Runs untrusted Python in a hardened container, and says what happened.", "husk");
   program.set_version_flag("--version", "husk " + std::string(version()));
   program.require_subcommand(1);
 
+  if (!words.empty() && words[0] == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
   Words script_args;
   if (const auto dashes = std::ranges::find(words, "--"); dashes != words.end() && words[0] == "run") {
     script_args.assign(dashes + 1, words.end());
@@ -36,18 +61,15 @@ int dispatch(Words words) {
   add_image(program, exit_code);
   add_prove(program, exit_code);
   add_mcp(program, exit_code);
+  add_manuals(program);
   program.footer(examples);
 
   try {
-    std::ranges::reverse(words);
-    program.parse(words);
+    program.parse(Words(words.rbegin(), words.rend()));
   } catch (const CLI::Success& request) {
     program.exit(request);
   } catch (const CLI::ParseError& error) {
-    const auto chosen = program.get_subcommands();
-    throw Error(ErrorKind::invalid_input, std::string(error.what()) + "; see `husk " +
-                                              (chosen.empty() ? "" : chosen[0]->get_name() + " ") +
-                                              "--help`");
+    return refuse(program, words, error);
   }
   flush_stdout();
   return exit_code;

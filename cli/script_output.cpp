@@ -3,12 +3,21 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "console.hpp"
 
 namespace husk::cli {
+namespace {
 
-ScriptOutput::ScriptOutput(int fd) : fd_(fd), terminal_(isatty(fd) != 0) {}
+bool colours_wanted() {
+  const char* const refusal = std::getenv("NO_COLOR");  // NOLINT(concurrency-mt-unsafe): husk sets none
+  return refusal == nullptr || *refusal == '\0';
+}
+
+}  // namespace
+
+ScriptOutput::ScriptOutput(int fd) : fd_(fd), terminal_(isatty(fd) != 0), filter_(colours_wanted()) {}
 
 void ScriptOutput::write(std::string_view bytes) {
   constexpr std::size_t kept = 4096;

@@ -34,8 +34,10 @@ std::string TerminalFilter::feed(std::string_view bytes) {
       if (end == std::string_view::npos && start.size() < longest_sequence) break;
       // Colours pass. "Erase in line", which progress bars use, is dropped. Others are shown as text.
       if (end != std::string_view::npos && contains("mK", rest.substr(end, 1))) {
-        if (rest[end] == 'm') shown += rest.substr(0, end + 1);
-        coloured_ = coloured_ || rest[end] == 'm';
+        if (colours_ && rest[end] == 'm') {
+          shown += rest.substr(0, end + 1);
+          coloured_ = true;
+        }
         rest.remove_prefix(end + 1);
         continue;
       }

@@ -69,7 +69,8 @@ TEST_CASE("husk run passes on stdin and variables and the words after two dashes
 TEST_CASE("a prompt works at a terminal which gets no escape but colours", "[engine]") {
   const auto finished =
       process::run({{"python3", in_checkout("tests/cli/terminal.py"), "name? ", "Ada\n", HUSK_CLI, "run",
-                     "-c", R"(print('\x1b]52;c;eA==\a\x1b[32m' + input('name? ')))"}});
+                     "-c", R"(print('\x1b]52;c;eA==\a\x1b[32m' + input('name? ')))"},
+                    {"NO_COLOR="}});
   CHECK(finished.status == 0);
   CHECK(finished.out == "name? Ada\r\n\\x1b]52;c;eA==\\x07\x1b[32mAda\r\n\x1b[0m");
 }
