@@ -1,16 +1,29 @@
 include(FetchContent)
 
-# Takes the system's package where there is one, and a pinned release otherwise.
+# Provides PACKAGE::PACKAGE: a parent project's, the system's, or else the headers of a pinned release.
+# A download's own CMake files aren't run, and its target is local to husk's folder, so it adds no option,
+# target or install rule to a parent project, which stays free to fetch another version.
 macro(husk_require package minimum repository tag)
-  find_package(${package} ${minimum} QUIET)
-  if(NOT ${package}_FOUND)
-    FetchContent_Declare(${package} GIT_REPOSITORY https://github.com/${repository}.git GIT_TAG ${tag} GIT_SHALLOW ON)
-    FetchContent_MakeAvailable(${package})
+  if(NOT TARGET ${package}::${package})
+    find_package(${package} ${minimum} QUIET)
+  endif()
+  if(NOT TARGET ${package}::${package})
+    string(TOLOWER husk_${package} husk_content)
+    message(STATUS "husk: ${package} ${minimum} or newer isn't installed, so fetching ${repository} ${tag}")
+    FetchContent_Declare(${husk_content} GIT_REPOSITORY https://github.com/${repository}.git GIT_TAG ${tag}
+                         GIT_SHALLOW ON SOURCE_SUBDIR include)
+    FetchContent_MakeAvailable(${husk_content})
+    add_library(${package}::${package} INTERFACE IMPORTED)
+    target_include_directories(${package}::${package} INTERFACE ${${husk_content}_SOURCE_DIR}/include)
+    set(${husk_content}_fetched ON)
   endif()
 endmacro()
 
 find_package(Threads REQUIRED)
 husk_require(fmt 8.1 fmtlib/fmt 10.2.1)
+if(husk_fmt_fetched)
+  target_compile_definitions(fmt::fmt INTERFACE FMT_HEADER_ONLY=1)
+endif()
 husk_require(nlohmann_json 3.10 nlohmann/json v3.11.3)
 if(HUSK_BUILD_CLI)
   husk_require(CLI11 2.1 CLIUtils/CLI11 v2.4.2)

@@ -1,10 +1,6 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_library(husk ${sources})
-add_library(husk::husk ALIAS husk)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(FILTER sources EXCLUDE REGEX "^audit/")
+husk_add_library(husk husk ${sources})
 husk_embed(husk husk::guest ${CMAKE_CURRENT_SOURCE_DIR}/guest)
 husk_embed(husk husk::fixtures ${PROJECT_SOURCE_DIR}/fixtures)
-
-target_compile_features(husk PUBLIC cxx_std_20)
 target_compile_definitions(husk PRIVATE HUSK_VERSION="${PROJECT_VERSION}")
-target_include_directories(husk PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
-target_link_libraries(husk PRIVATE fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)

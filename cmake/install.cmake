@@ -1,0 +1,61 @@
+# The installed files find each other by relative paths, so the tree can be moved or unpacked anywhere.
+include(CMakePackageConfigHelpers)
+
+function(husk_install_pkg_config target)
+  string(REPLACE _ - module ${target})
+  file(RELATIVE_PATH to_headers ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+  # fmt isn't under Requires.private, since a static build has no shared library to serve a plain --libs.
+  if(NOT target STREQUAL "husk")
+    set(requires "husk = ${PROJECT_VERSION}")
+  elseif(husk_fmt_range)
+    set(requires "fmt >= ${fmt_VERSION_MAJOR}, fmt < ${husk_fmt_end}")
+  elseif(husk_passes_on_fmt)
+    set(requires fmt)
+  else()
+    set(requires "")
+  endif()
+  configure_file(cmake/husk.pc.in ${module}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${module}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+
+# Installs what `husk ARGS...` prints. It runs at install time, so that building never has to run husk.
+function(husk_install_printed name destination)
+  set(file ${PROJECT_BINARY_DIR}/printed/${name})
+  list(JOIN ARGN " " args)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/printed)
+  # An earlier install may have left the file as root's.
+  install(CODE "file(REMOVE \"${file}\")
+                execute_process(COMMAND \"$<TARGET_FILE:husk_cli>\" ${args} OUTPUT_FILE \"${file}\"
+                                COMMAND_ERROR_IS_FATAL ANY)")
+  install(FILES ${file} DESTINATION ${destination})
+endfunction()
+
+get_property(libraries GLOBAL PROPERTY husk_libraries)
+install(TARGETS ${libraries} EXPORT husk INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/husk TYPE INCLUDE)
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/husk)
+foreach(library IN LISTS libraries)
+  husk_install_pkg_config(${library})
+endforeach()
+
+set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/husk)
+configure_package_config_file(cmake/husk-config.cmake.in husk-config.cmake INSTALL_DESTINATION ${config_folder})
+write_basic_package_version_file(husk-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(EXPORT husk NAMESPACE husk:: FILE husk-targets.cmake DESTINATION ${config_folder})
+install(FILES ${PROJECT_BINARY_DIR}/husk-config.cmake ${PROJECT_BINARY_DIR}/husk-config-version.cmake
+        DESTINATION ${config_folder})
+
+if(HUSK_BUILD_CLI)
+  if(BUILD_SHARED_LIBS)
+    file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+    set_property(TARGET husk_cli APPEND PROPERTY INSTALL_RPATH ${husk_origin}/${to_libraries})
+  endif()
+  install(TARGETS husk_cli)
+  if(CMAKE_CROSSCOMPILING)
+    message(STATUS "husk: a cross build installs no man page or completion; `husk man` and `husk completion` print them")
+  else()
+    husk_install_printed(husk.1 ${CMAKE_INSTALL_MANDIR}/man1 man)
+    husk_install_printed(husk ${CMAKE_INSTALL_DATADIR}/bash-completion/completions completion bash)
+    husk_install_printed(_husk ${CMAKE_INSTALL_DATADIR}/zsh/site-functions completion zsh)
+  endif()
+endif()

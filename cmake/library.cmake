@@ -1,0 +1,50 @@
+if(HUSK_INSTALL)
+  include(GNUInstallDirs)
+endif()
+
+# Whether a program that links the installed libraries has to link fmt too.
+if(BUILD_SHARED_LIBS OR husk_fmt_fetched)
+  set(husk_passes_on_fmt OFF)
+else()
+  set(husk_passes_on_fmt ON)
+endif()
+# fmt's symbols carry its major version. A parent project's own fmt has no version to go by.
+if(husk_passes_on_fmt AND fmt_VERSION)
+  math(EXPR husk_fmt_end "${fmt_VERSION_MAJOR} + 1")
+  set(husk_fmt_range "${fmt_VERSION_MAJOR}...<${husk_fmt_end}")
+endif()
+
+# What an installed program or library calls its own folder.
+if(APPLE)
+  set(husk_origin @loader_path)
+else()
+  set(husk_origin $ORIGIN)
+endif()
+
+# husk_add_library(TARGET NAME SOURCE...) makes a library that is husk::NAME both here and once installed.
+# Its pkg-config module is TARGET with - for _. Each library but husk itself is built on husk::husk.
+function(husk_add_library target name)
+  add_library(${target} ${ARGN})
+  add_library(husk::${name} ALIAS ${target})
+  # Before 1.0, each minor version may break the ABI.
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} VERSION ${PROJECT_VERSION}
+                                             SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  if(NOT DEFINED CMAKE_POSITION_INDEPENDENT_CODE)
+    # So that the static library can go into a plug-in or a Python extension.
+    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  endif()
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                       PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> Threads::Threads)
+  if(husk_passes_on_fmt)
+    target_link_libraries(${target} PRIVATE fmt::fmt)
+  else()
+    target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:fmt::fmt>)
+  endif()
+  if(NOT target STREQUAL "husk")
+    target_link_libraries(${target} PUBLIC husk::husk)
+    set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH ${husk_origin})
+  endif()
+  set_property(GLOBAL APPEND PROPERTY husk_libraries ${target})
+endfunction()

@@ -1,0 +1,77 @@
+// Runs the README's examples as they stand.
+#include <filesystem>
+
+#include "support/catch.hpp"
+#include "support/environment.hpp"
+#include "support/sandbox.hpp"
+#include "support/temp_folder.hpp"
+#include "text/strings.hpp"
+
+namespace husk::test {
+namespace {
+
+using Lines = std::vector<std::string>;
+
+/// The README's fenced blocks in one language. A line that ends in a backslash is joined to the next.
+std::vector<Lines> blocks(const std::string& language) {
+  const std::string readme = read_file(in_checkout("README.md"));
+  std::vector<Lines> found;
+  bool inside = false;
+  for (const std::string_view line : text::split(readme, "\n")) {
+    if (line.starts_with("```")) {
+      inside = line == "```" + language;
+      if (inside) found.emplace_back();
+    } else if (inside && !found.back().empty() && found.back().back().ends_with('\\')) {
+      found.back().back().append("\n").append(line);
+    } else if (inside) {
+      found.back().emplace_back(line);
+    }
+  }
+  return found;
+}
+
+/// What follows the marker, or nothing.
+std::string after(const std::string& line, std::string_view marker) {
+  const std::size_t start = line.find(marker);
+  return start == std::string::npos ? "" : line.substr(start + marker.size());
+}
+
+TEST_CASE("the C++ in the README prints what its comments say", "[engine][docs]") {
+  const auto programs = blocks("cpp");
+  REQUIRE(!programs.empty());
+  for (std::size_t index = 0; index < programs.size(); ++index) {
+    std::string promised;
+    for (const std::string& line : programs[index]) {
+      if (text::contains(line, "std::cout")) promised += after(line, "  // ") + "\n";
+    }
+    const auto finished = process::run({{HUSK_README_PROGRAMS "/readme_" + std::to_string(index + 1)}});
+    CAPTURE(index, finished.err);
+    CHECK(finished.status == 0);
+    CHECK(finished.out == promised);
+  }
+}
+
+// A command has to exit with 0, or with N where its comment ends in "exits with N".
+TEST_CASE("the shell commands in the README work", "[engine][docs]") {
+  const TempFolder folder;
+  for (const char* name : {"examples", "fixtures"})
+    std::filesystem::copy(in_checkout(name), folder.path() / name, std::filesystem::copy_options::recursive);
+  const std::string path = std::filesystem::path(HUSK_CLI).parent_path().string() + ":" + variable("PATH");
+  int count = 0;
+  for (const Lines& block : blocks("sh")) {
+    for (const std::string& line : block) {
+      // CI runs ./dev itself, and from here it would run this test again.
+      if (line.starts_with("./dev ") || line.starts_with('#')) continue;
+      const auto finished = process::run(
+          {.argv = {"bash", "-o", "pipefail", "-c", line}, .env = {"PATH=" + path}, .folder = folder.path()},
+          {.timeout = 200s});
+      CAPTURE(line, finished.out, finished.err);
+      CHECK(finished.status == text::to_integer<int>(after(line, "exits with ")).value_or(0));
+      ++count;
+    }
+  }
+  CHECK(count > 0);
+}
+
+}  // namespace
+}  // namespace husk::test
