@@ -69,8 +69,7 @@ void Runner::work() {
     Done done;
     try {
       Task task = feed_.next();
-      lock.unlock();
-      if (!task.kept()) run(task, done);
+      if (!task.kept()) run(task, done, lock);
       done.report = std::move(task.report);
       done.earlier = std::move(task.earlier);
     } catch (...) {
@@ -82,7 +81,7 @@ void Runner::work() {
   }
 }
 
-void Runner::run(Task& task, Done& done) {
+void Runner::run(Task& task, Done& done, std::unique_lock<std::mutex>& turn) {
   add_digest(task);
   JobResult& report = task.report;
   if (report.error) return;
@@ -96,6 +95,7 @@ void Runner::run(Task& task, Done& done) {
     report.error = Error(error.kind(), fmt::format("line {}: {}", report.line, error.what()));
     return;
   }
+  turn.unlock();
   try {
     report.result = result.get();
   } catch (const Error& error) {

@@ -31,7 +31,8 @@ class Runner {
 
  private:
   void work();
-  void run(Task& task, Done& done);
+  /// Gives up `turn` once the job is in the pool's queue, so that jobs start in input order.
+  void run(Task& task, Done& done, std::unique_lock<std::mutex>& turn);
   void stop() noexcept;
 
   Feed& feed_;

@@ -236,7 +236,7 @@ TEST_CASE("wall: a branch that is not taken is not seen", "[engine][observe]") {
              contains("/etc/shadow"));
 }
 
-TEST_CASE("--fail-on fails a run and a batch job for its categories alone", "[engine][observe]") {
+TEST_CASE("the flag --fail-on fails a run and a batch job for its categories alone", "[engine][observe]") {
   const std::string code = attempts({"os.setuid(0)"});
   const auto failing = run_cli({"run", "-c", code, "--fail-on", "network,privilege"});
   CHECK(failing.status == 123);
