@@ -95,9 +95,14 @@ bool ran_out_of_memory(const Spec& spec, const std::string& name, std::optional<
     events += piece;
     if (text::contains(events, "oom") || text::contains(events, "destroy")) seen_all.cancel();
   };
-  ask(spec.engine, {"events", "--since", "1", "--filter", "container=" + name, "--format", "{{.Action}}"},
-      {.timeout = 2s, .on_out = on_out, .cancel = seen_all});
-  return text::contains(events, "oom");
+  ask(spec.engine,
+      {"events", "--since", "1", "--filter", "container=" + name, "--format",
+       R"({{.Action}}={{index .Actor.Attributes "exitCode"}})"},
+      {.timeout = 5s, .on_out = on_out, .cancel = seen_all});
+  // On a busy host the `oom` event can be lost with the cgroup. Then the same reasoning holds as for Podman.
+  const bool killed_by_kernel = text::contains(events, "start=") && text::contains(events, "die=137") &&
+                                !text::contains(events, "kill=");
+  return text::contains(events, "oom") || killed_by_kernel;
 }
 
 }  // namespace husk::engine

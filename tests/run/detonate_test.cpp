@@ -43,6 +43,11 @@ TEST_CASE("a slow start is not charged to the timeout", "[engine]") {
 }
 
 TEST_CASE("a script that gets its supervisor killed for memory is out_of_memory", "[engine]") {
+  const bool event_is_lost = GENERATE(false, true);
+  const ClientWrapper wrapper(
+      event_is_lost ? R"(if [ "$1" = events ]; then "$real" "$@" | grep --line-buffered -v oom; exit; fi)"
+                    : "");
+  const ScopedVariable path("PATH", wrapper.path());
   // The memory belongs to no process, and the script makes itself the smaller one.
   const Result result = run_code(R"(
 import os
@@ -52,6 +57,15 @@ os.execv("/bin/sh", ["sh", "-c", f"exec head -c 200000000 /dev/zero >&{os.memfd_
                                  {.memory = MiB(64)});
   INFO(result.err);
   CHECK(to_string(result.outcome) == "out_of_memory");
+}
+
+TEST_CASE("a container that the engine kills is an error and not out_of_memory", "[engine]") {
+  const ClientWrapper wrapper;
+  const ScopedVariable path("PATH", wrapper.path());
+  const Options options{.timeout = 60s,
+                        .on_out = [&](std::string_view) { engine_says({"kill", wrapper.running().at(0)}); }};
+  refusal(ErrorKind::sandbox_failed,
+          [&] { run_code("import os, time; os.write(1, b'up'); time.sleep(50)", options); });
 }
 
 TEST_CASE("callbacks get the output on the calling thread while the script runs", "[engine]") {
