@@ -33,7 +33,7 @@ def keep_memory_of(thread: int | None) -> None:
             pass
 
 
-def _read_up_to(thread: int, address: int, count: int) -> bytes:
+def read_up_to(thread: int, address: int, count: int) -> bytes:
     try:
         if thread in _kept:
             return os.pread(_kept[thread], count, address)
@@ -47,7 +47,7 @@ def _read_up_to(thread: int, address: int, count: int) -> bytes:
 
 
 def read(thread: int, address: int, count: int) -> bytes:
-    data = _read_up_to(thread, address, count)
+    data = read_up_to(thread, address, count)
     if len(data) < count:
         raise Hidden
     return data
@@ -61,7 +61,7 @@ def string(thread: int, address: int) -> bytes:
     """Up to a page of it, which is all that the kernel takes of a path."""
     text = b""
     while address and len(text) < _PAGE:
-        piece, end, _ = _read_up_to(thread, address, 256).partition(b"\0")
+        piece, end, _ = read_up_to(thread, address, 256).partition(b"\0")
         text += piece
         if end:
             break

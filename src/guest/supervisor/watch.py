@@ -8,8 +8,10 @@ from __future__ import annotations
 import _thread
 import ctypes
 import errno
+import fcntl
 import os
 import select
+import struct
 import sys
 import time
 
@@ -18,7 +20,12 @@ from supervisor.arguments import LIBRARIES, WRITE_FLAGS, Arguments
 from supervisor.channel import CALL, CHUNK, HINTS, Channel, Fields, encode
 from supervisor.system import PR_SET_DUMPABLE, checked, filter_argument, libc, socket
 
-_RECEIVE, _SEND, _ID_VALID, _SET_FLAGS = map(ctypes.c_ulong, (0xC0502100, 0xC0182101, 0x80082102, 0x40082104))
+_RECEIVE, _SEND, _ID_VALID, _SET_FLAGS = 0xC0502100, 0xC0182101, 0x80082102, 0x40082104
+_REQUEST = struct.Struct(
+    "QI4xi12x6Q"
+)  # struct seccomp_notif: its id, the thread, the call and the arguments.
+_RESPONSE = struct.Struct("Q8xQ")  # struct seccomp_notif_resp: the id, and the error and flags as one.
+_BLANK = bytes(_REQUEST.size)
 _NEW_LISTENER, _WAIT_KILLABLE = 8, 32
 _CONTINUE = 1 << 32
 _DENY = -errno.EPERM & 0xFFFFFFFF
@@ -59,10 +66,9 @@ class Watcher:
         self._channel = channel
         self._calls: dict[int, tuple[str, str, str]] = {}
         self._sensitive: list[bytes] = []
-        self._request = (ctypes.c_uint64 * 10)()
-        self._response = (ctypes.c_uint64 * 3)()
-        self._blank = bytes(80)
-        self._request_bytes = memoryview(self._request).cast("B")
+        self._lookups: dict[
+            int, tuple[int, bool]
+        ] = {}  # Which argument is the path, and whether it is opened.
         self._recording = False
         self._hints = -1
         self._hints_left = 0
@@ -73,13 +79,17 @@ class Watcher:
         for entry in request.all("call"):
             number, name, shape = entry.decode().split()
             self._calls[int(number)] = name, shape[0], shape[1:]
+            if shape[0] in "or" and "h" not in shape:
+                self._lookups[int(number)] = int(shape[1] == "d"), shape[0] == "o"
         self._sensitive = request.all("sensitive")
         end = socket.socket(fileno=control)
         _, rights, _, _ = end.recvmsg(1, socket.CMSG_SPACE(4), socket.MSG_CMSG_CLOEXEC)
         end.detach()
         for _, _, packed in rights:
             listener = int.from_bytes(packed, sys.byteorder)
-            libc.ioctl(listener, _SET_FLAGS, ctypes.c_ulong(1))  # Since Linux 6.6: switch on the same CPU.
+            libc.ioctl(
+                listener, ctypes.c_ulong(_SET_FLAGS), ctypes.c_ulong(1)
+            )  # Since Linux 6.6: switch on the same CPU.
             self._channel.duties[listener] = self._serve
 
     def begin(self, hints: int, main_pid: int) -> None:
@@ -117,7 +127,7 @@ class Watcher:
         return bool(data)
 
     def _serve(self, listener: int) -> None:
-        """Calls come in bursts, so this stays for the next one."""
+        """Calls come in bursts, so this stays for the next one. It runs thousands of times for an import."""
         waiting = select.poll()
         waiting.register(listener, select.POLLIN)
         until = time.monotonic() + _TURN
@@ -126,44 +136,43 @@ class Watcher:
                 del self._channel.duties[listener]
                 os.close(listener)
                 return
-            self._request_bytes[:] = self._blank
-            if libc.ioctl(listener, _RECEIVE, self._request) == 0:
-                request = self._request[:]
-                self._response[0] = request[0]
-                self._response[2] = self._answer(
-                    listener, request[1] & 0xFFFFFFFF, request[2] & 0xFFFFFFFF, request[4:]
-                )
-                libc.ioctl(listener, _SEND, self._response)
+            try:
+                call, thread, number, *values = _REQUEST.unpack(fcntl.ioctl(listener, _RECEIVE, _BLANK))
+                harmless = number in self._lookups and self._is_import(thread, values, *self._lookups[number])
+                answer = _CONTINUE if harmless else self._answer(listener, call, thread, number, values)
+                fcntl.ioctl(listener, _SEND, _RESPONSE.pack(call, answer))
+            except (FileNotFoundError, InterruptedError):  # The caller was killed or interrupted meanwhile.
+                pass
 
-    def _answer(self, listener: int, thread: int, number: int, values: list[int]) -> int:
+    def _answer(self, listener: int, call: int, thread: int, number: int, values: list[int]) -> int:
         name, kind, letters = self._calls[number]
         first = values[0] & 0xFFFFFFFF
         if not self._recording or (name == "prctl" and first == PR_SET_DUMPABLE and values[1] == 1):
             return _DENY if kind == "D" else _CONTINUE
         if kind == "x":
             caller.keep_memory_of(None)
-        arguments = None
+        arguments = Arguments(thread, kind, values, self._sensitive)
         try:
-            if kind in "or" and self._is_import(thread, letters, values):
-                return _CONTINUE
-            arguments = Arguments(thread, kind, values, self._sensitive)
             arguments.read(letters)
             fields = arguments.fields if arguments.matters or not letters else None
         except caller.Hidden:
-            # The call of a thread that was killed meanwhile never happens.
-            alive = libc.ioctl(listener, _ID_VALID, self._request) == 0
-            fields = {**(arguments.fields if arguments else {}), "hidden": 1} if alive else None
+            fcntl.ioctl(listener, _ID_VALID, _RESPONSE.pack(call, 0))  # Fails if the call will never happen.
+            fields = {**arguments.fields, "hidden": 1}
         if fields is not None:
-            if self._hints in self._channel.duties:  # While the caller waits, so that a closed channel shows.
+            if self._hints in self._channel.duties:  # While the caller waits, a closed channel shows.
                 self._pass_hints(self._hints)
             self._channel.send(CALL, encode({"call": name, "thread": thread, "first": first, **fields}))
         return _DENY if kind in "DH" else _CONTINUE
 
     @staticmethod
-    def _is_import(thread: int, letters: str, values: list[int]) -> bool:
+    def _is_import(thread: int, values: list[int], at: int, opens: bool) -> bool:
         """Whether the call only looks at a library, or at a file that is open already."""
-        at = int(letters[0] == "d")
-        if letters[-1] == "h" or (letters[-1] == "f" and values[at + 1] & WRITE_FLAGS):
+        if opens and values[at + 1] & WRITE_FLAGS:
             return False
-        path = caller.string(thread, values[at])
-        return not path or (path.startswith(LIBRARIES) and b"/." not in path and b"/ssl/" not in path)
+        try:
+            path, whole, _ = caller.read_up_to(thread, values[at], 256).partition(b"\0")
+        except caller.Hidden:
+            return False
+        return bool(whole) and (
+            not path or (path.startswith(LIBRARIES) and b"/." not in path and b"/ssl/" not in path)
+        )
