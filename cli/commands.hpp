@@ -14,6 +14,7 @@ void add_run(CLI::App& program, int& exit_code, const std::vector<std::string>& 
 void add_batch(CLI::App& program, int& exit_code);
 void add_image(CLI::App& program, int& exit_code);
 void add_prove(CLI::App& program, int& exit_code);
+void add_scan(CLI::App& program, int& exit_code);
 void add_mcp(CLI::App& program, int& exit_code);
 
 /// `completion` and `man`, which describe whatever subcommands the program has when they run.

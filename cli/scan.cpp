@@ -1,0 +1,89 @@
+#include <husk/audit/scan.hpp>
+
+#include <algorithm>
+
+#include "commands.hpp"
+#include "console.hpp"
+#include "interrupt.hpp"
+#include "sandbox_flags.hpp"
+
+namespace husk::cli {
+namespace {
+
+using Words = std::vector<std::string>;
+
+struct Arguments {
+  Words paths;
+  audit::ScanOptions options;
+  Words only;
+  Words fail_on{"concatenated"};
+  bool json = false;
+  bool sarif = false;
+};
+
+bool has(const Words& words, std::string_view word) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+bool fails(const audit::ScanReport& report, const Words& fail_on) {
+  const auto failing = [&](const audit::Site& site) {
+    return has(fail_on, to_string(site.verdict)) ||
+           (site.verdict == audit::Verdict::concatenated && has(fail_on, "uncertain"));
+  };
+  return std::ranges::any_of(report.sites, failing) || (has(fail_on, "skipped") && !report.skipped.empty());
+}
+
+int run_scan(Arguments arguments) {
+  arguments.options.sandbox.cancel = cancel_on_interrupt();
+  build_default_image_if_missing(arguments.options.sandbox);
+  audit::ScanReport report = audit::scan({arguments.paths.begin(), arguments.paths.end()}, arguments.options);
+  if (report.cancelled) return interrupted_exit_code();
+  const bool failed = fails(report, arguments.fail_on);
+  if (!arguments.only.empty()) {
+    std::erase_if(report.sites,
+                  [&](const audit::Site& site) { return !has(arguments.only, to_string(site.verdict)); });
+  }
+  print(arguments.json ? to_json(report) : arguments.sarif ? to_sarif(report) : to_text(report));
+  return failed ? 1 : 0;
+}
+
+}  // namespace
+
+void add_scan(CLI::App& program, int& exit_code) {
+  const auto arguments = std::make_shared<Arguments>();
+  CLI::App& command = *program.add_subcommand("scan", "Find and classify the SQL calls in Python source");
+  const auto add_list = [&](const std::string& name, Words& words, const std::string& help) {
+    return command.add_option(name, words, help)->allow_extra_args(false);
+  };
+  command.add_option("paths", arguments->paths, "Files and folders")->required()->type_name("PATH");
+  CLI::Option* const json = command.add_flag("--json", arguments->json, "Print one JSON object");
+  command.add_flag("--sarif", arguments->sarif, "Print SARIF 2.1.0")->excludes(json);
+  add_list("--only", arguments->only, "Show only these verdicts: concatenated, uncertain, parameterized")
+      ->delimiter(',')
+      ->check(CLI::IsMember({"concatenated", "uncertain", "parameterized"}).description(""))
+      ->type_name("A,B");
+  add_list("--fail-on", arguments->fail_on,
+           "Exit with 1 on: concatenated, uncertain (or worse), skipped, never [concatenated]")
+      ->delimiter(',')
+      ->check(CLI::IsMember({"concatenated", "uncertain", "skipped", "never"}).description(""))
+      ->type_name("A,B");
+  add_list("--exclude", arguments->options.exclude, "Leave out files and folders that match")
+      ->type_name("GLOB");
+  add_list("--sink", arguments->options.sinks, "Another call that takes SQL: NAME[:POSITION][:KEYWORD]")
+      ->type_name("SINK");
+  command
+      .add_option_function<int>(
+          "--jobs", [arguments](int jobs) { arguments->options.jobs = jobs; },
+          "Containers that parse at once [the cores, up to 8]")
+      ->type_name("N");
+  add_sandbox_flags(command, arguments->options.sandbox);
+  command.footer(
+      "The source is parsed in the sandbox, under the limits, and never run. A verdict is about the\n"
+      "SQL's shape, not about whether it can be exploited. '# husk: ignore' leaves a call out.\n\n"
+      "Examples:\n"
+      "  husk scan . --only concatenated --exclude tests\n"
+      "  husk scan . --sarif --fail-on never > husk.sarif");
+  command.callback([arguments, &exit_code] { exit_code = run_scan(*arguments); });
+}
+
+}  // namespace husk::cli

@@ -1,0 +1,203 @@
+"""Parses Python files into flat trees for scan/tree.cpp. Nothing that is parsed is run.
+
+Stdin and stdout hold blocks, each after its length as 32 little-endian bits. A file is one block in, and five
+out: why it was refused, its text as UTF-8 if that differs, the lines with an ignore comment, NUL-separated
+strings, and its nodes in preorder. A node is six numbers: kind, role and text as indexes of strings, then
+parent, line and last line.
+"""
+
+from __future__ import annotations
+
+import ast
+import gc
+import io
+import re
+import struct
+import sys
+import tokenize
+import warnings
+from typing import Any
+
+MAX_DEPTH = 1000
+IGNORE = re.compile(r"#\s*husk:\s*ignore\b")
+UNUSED = {"ctx", "op", "ops", "annotation", "returns", "type_ignores", "type_params", "names", "kwd_attrs"}
+PLACELESS = {"Module", "comprehension", "withitem", "match_case"}
+TEXT_FIELDS = {
+    "keyword": "arg",
+    "FunctionDef": "name",
+    "AsyncFunctionDef": "name",
+    "ClassDef": "name",
+}
+CAPTURES = {"ExceptHandler": "name", "MatchAs": "name", "MatchStar": "name", "MatchMapping": "rest"}
+SPECIAL = {
+    "arguments",
+    "Import",
+    "ImportFrom",
+    "Subscript",
+    "BinOp",
+    "AugAssign",
+    "Global",
+    "Nonlocal",
+    "Dict",
+    *CAPTURES,
+}
+
+
+class Strings(dict[str, int]):
+    def __missing__(self, text: str) -> int:
+        self[text] = index = len(self)
+        return index
+
+
+class Tree:
+    def __init__(self) -> None:
+        self.strings = Strings()
+        self.numbers: list[int] = []
+
+    def add(self, kind: str, role: str, text: str, parent: int, node: Any) -> int:
+        strings = self.strings
+        first, last = (0, 0) if kind in PLACELESS else (node.lineno, node.end_lineno)
+        self.numbers += (strings[kind], strings[role], strings[text], parent, first, last)
+        return len(self.numbers) // 6 - 1
+
+    def visit(self, node: Any, role: str, parent: int, depth: int) -> None:
+        if depth >= MAX_DEPTH:
+            raise RecursionError
+        kind = type(node).__name__
+        # Most nodes are of the first three kinds.
+        if kind == "Name":
+            self.add(kind if type(node.ctx) is ast.Load else "Store", role, node.id, parent, node)
+        elif kind == "Attribute":
+            index = self.add(
+                kind if type(node.ctx) is ast.Load else "SetAttribute", role, node.attr, parent, node
+            )
+            self.visit(node.value, "value", index, depth + 1)
+        elif kind == "Constant":
+            self.constant(node, role, parent)
+        elif kind in SPECIAL:
+            self.special(node, kind, role, parent, depth)
+        else:
+            text = (getattr(node, TEXT_FIELDS[kind]) or "") if kind in TEXT_FIELDS else ""
+            self.fields(node, self.add(kind, role, text, parent, node), depth + 1)
+
+    def fields(self, node: ast.AST, index: int, depth: int) -> None:
+        for field in node._fields:
+            if field in UNUSED:
+                continue
+            held = getattr(node, field)
+            if type(held) is list:
+                for child in held:
+                    self.visit(child, field, index, depth)
+            elif isinstance(held, ast.AST):
+                self.visit(held, field, index, depth)
+
+    def special(self, node: ast.AST, kind: str, role: str, parent: int, depth: int) -> None:
+        if isinstance(node, ast.arguments):
+            self.parameters(node, parent, depth)
+            return
+        if isinstance(node, (ast.Import, ast.ImportFrom)):
+            self.imports(node, role, parent)
+            return
+        if isinstance(node, ast.Subscript) and not isinstance(node.ctx, ast.Load):
+            kind = "SetItem"
+        text = type(node.op).__name__ if isinstance(node, (ast.BinOp, ast.AugAssign)) else ""
+        index = self.add(kind, role, text, parent, node)
+        if isinstance(node, (ast.Global, ast.Nonlocal)):
+            for name in node.names:
+                self.add("Word", "", name, index, node)
+        elif kind in CAPTURES and getattr(node, CAPTURES[kind]):
+            self.add("Store", "", getattr(node, CAPTURES[kind]), index, node)
+        elif isinstance(node, ast.Dict):
+            for key, value in zip(node.keys, node.values):
+                if key:
+                    self.visit(key, "key", index, depth + 1)
+                self.visit(value, "value" if key else "spread", index, depth + 1)
+            return
+        self.fields(node, index, depth + 1)
+
+    def constant(self, node: ast.Constant, role: str, parent: int) -> None:
+        value = node.value.decode("latin-1") if isinstance(node.value, bytes) else node.value
+        if isinstance(value, str):
+            # Only a name, or the first words of a statement, are of any use to the analysis.
+            text = value if value.isidentifier() else value.lstrip()[:24].replace("\0", " ")
+            self.add("String", role, text, parent, node)
+        else:
+            self.add("Scalar", role, "None" if value is None else "", parent, node)
+
+    def parameters(self, node: ast.arguments, parent: int, depth: int) -> None:
+        ordered = [(arg, "positional_only") for arg in node.posonlyargs]
+        ordered += [(arg, "positional") for arg in node.args]
+        defaults: list[ast.expr | None] = [None] * (len(ordered) - len(node.defaults))
+        defaults += [*node.defaults, *node.kw_defaults, None, None]
+        ordered += [(arg, "keyword_only") for arg in node.kwonlyargs]
+        ordered += [(arg, "variadic") for arg in (node.vararg, node.kwarg) if arg]
+        for (arg, role), default in zip(ordered, defaults):
+            index = self.add("Parameter", role, arg.arg, parent, arg)
+            if default:
+                self.visit(default, "default", index, depth + 2)
+
+    def imports(self, node: ast.Import | ast.ImportFrom, role: str, parent: int) -> None:
+        source = "." * node.level + (node.module or "") if isinstance(node, ast.ImportFrom) else ""
+        index = self.add("Import", role, source, parent, node)
+        for alias in node.names:
+            original = alias.name if alias.asname else alias.name.partition(".")[0]
+            self.add(
+                "Word", "value", original, self.add("Alias", "", alias.asname or original, index, node), node
+            )
+
+
+def pack(numbers: list[int]) -> bytes:
+    return struct.pack(f"<{len(numbers)}I", *numbers)
+
+
+def ignored_lines(text: str) -> list[int]:
+    if not IGNORE.search(text):
+        return []
+    tokens = tokenize.generate_tokens(io.StringIO(text).readline)
+    return [each.start[0] for each in tokens if each.type == tokenize.COMMENT and IGNORE.search(each.string)]
+
+
+def parse(source: bytes) -> list[bytes]:
+    if b"\0" in source:
+        raise UnicodeError("it has NUL bytes, as UTF-16 does")
+    lines = source.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    try:
+        text = lines.decode(tokenize.detect_encoding(io.BytesIO(lines).readline)[0])
+    except (SyntaxError, LookupError) as error:
+        raise UnicodeError(str(error)) from error
+    tree = Tree()
+    tree.visit(ast.parse(text), "", 0, 0)
+    clean = text.encode(errors="replace")
+    strings = "\0".join(tree.strings).encode(errors="replace")
+    return [b"", b"" if clean == source else clean, pack(ignored_lines(text)), strings, pack(tree.numbers)]
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, UnicodeError):
+        return f"it can't be decoded ({error}): save it as UTF-8, or give it a coding line"
+    if isinstance(error, (RecursionError, MemoryError)) or re.search("too many (nested|levels)", str(error)):
+        return "it is nested too deeply to parse: split its deepest expression or block"
+    problem = f"line {error.lineno}: {error.msg}" if isinstance(error, SyntaxError) else str(error)
+    version = f"{sys.version_info.major}.{sys.version_info.minor}"
+    return (
+        f"it isn't valid Python {version} ({problem}): "
+        "port it if it is Python 2, or give --image a newer Python if its syntax is newer"
+    )
+
+
+def main() -> None:
+    warnings.simplefilter("ignore")
+    sys.setrecursionlimit(4 * MAX_DEPTH)
+    gc.disable()  # Trees have no cycles, and the collector's passes over them are slow.
+    while header := sys.stdin.buffer.read(4):
+        try:
+            blocks = parse(sys.stdin.buffer.read(int.from_bytes(header, "little")))
+        except (SyntaxError, ValueError, RecursionError, MemoryError, tokenize.TokenError) as error:
+            blocks = [explain(error).encode(errors="replace"), b"", b"", b"", b""]
+        # A file at a time, so that the host can tell which one ended the interpreter.
+        sys.stdout.buffer.write(b"".join(pack([len(block)]) + block for block in blocks))
+        sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string_view>
+
+namespace husk::audit::guest {
+
+/// The text of a Python file in this folder, such as "parse.py". The build embeds them all.
+std::string_view source(std::string_view name);
+
+}  // namespace husk::audit::guest

@@ -1,0 +1,167 @@
+// The Resolver's look-ups in classes. `self.name` is whatever any scanned subclass could make it.
+#include "audit/scan/resolver.hpp"
+
+namespace husk::audit {
+namespace {
+
+using Is = Target::Is;
+
+/// A base that brings no attributes that could matter.
+bool is_empty_base(const Target& base) {
+  return among<std::string_view>(base.name,
+                                 {"builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol"});
+}
+
+/// Whether a decorator or a metaclass may make the class's attributes into something else.
+bool is_rewritten(const Node& class_def) {
+  return std::ranges::any_of(class_def.children(), [](const Node* part) {
+    if (part->role == Role::decorator)
+      return !among(last_name(*part), {"dataclass", "final", "total_ordering"});
+    return part->kind == Kind::keyword && last_name(part->child(Role::value)) != "ABCMeta";
+  });
+}
+
+}  // namespace
+
+const Targets& Resolver::bases(const Node& class_def) {
+  if (const auto found = bases_.find(&class_def); found != bases_.end()) return found->second;
+  Targets all;
+  for (const Node* base : class_def.children(Role::base)) {
+    const Targets found = targets(base->kind == Kind::subscript ? base->child(Role::value) : *base);
+    // One that is unknown keeps its place in the order, as an external with no name.
+    if (found.unknown) all.known.emplace_back();
+    for (const Target& target : found.known) {
+      if (!is_empty_base(target)) all.known.push_back(target);
+    }
+  }
+  return bases_.try_emplace(&class_def, std::move(all)).first->second;
+}
+
+const Nodes& Resolver::descendants(const Node& class_def) {
+  if (const auto found = descendants_.find(&class_def); found != descendants_.end()) return found->second;
+  Nodes all{&class_def};
+  std::set<const Node*> seen{&class_def};
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    const Node* const known = all[index];
+    for (const Spelling& spelling : project_.spellings(known->text, project_.mentioning(known->text))) {
+      for (const Node* candidate : spelling.module->subclasses[spelling.name]) {
+        const bool derives = std::ranges::any_of(bases(*candidate).known, [&](const Target& base) {
+          return base.is == Is::class_object ? base.node == known
+                                             : base.name.empty() || base.name.ends_with(known->text);
+        });
+        if (derives && seen.insert(candidate).second) all.push_back(candidate);
+      }
+    }
+  }
+  return descendants_.try_emplace(&class_def, std::move(all)).first->second;
+}
+
+/// Adds the nearest bindings through every base, which covers any method resolution order.
+bool Resolver::inherit(const Node& class_def, const Node& read, Lookup& found, std::set<const Node*>& seen) {
+  constexpr std::size_t most_classes = 200;
+  if (!seen.insert(&class_def).second) return false;
+  if (seen.size() > most_classes) {
+    found.unbound.unknown = true;
+    return false;
+  }
+  const Nodes& own = scope_inside(class_def).bindings[read.text];
+  found.bindings.insert(found.bindings.end(), own.begin(), own.end());
+  bool bound = std::ranges::any_of(own, [&](const Node* binding) {
+    return binding->parent == &class_def ||
+           (binding->parent->parent == &class_def && binding->role == Role::target);
+  });
+  if (bound) return true;
+  for (const Target& base : bases(class_def).known) {
+    if (base.is == Is::class_object) {
+      bound |= inherit(*base.node, read, found, seen);
+    } else if (!bound) {
+      found.doubt = {&read, "may come from a base class that wasn't scanned"};
+    }
+  }
+  return bound;
+}
+
+void Resolver::look_in_class(const Target& owner, const Node& read, Lookup& found) {
+  const Nodes classes = owner.or_subclass ? descendants(*owner.node) : Nodes{owner.node};
+  std::set<const Node*> family(classes.begin(), classes.end());
+  bool foreign_base = false;
+  for (Nodes waiting = classes; !waiting.empty();) {
+    const Node* const next = waiting.back();
+    waiting.pop_back();
+    for (const Target& base : bases(*next).known) {
+      foreign_base |= base.is != Is::class_object;
+      if (base.is == Is::class_object && family.insert(base.node).second) waiting.push_back(base.node);
+    }
+  }
+  const std::size_t known = found.bindings.size();
+  for (const Node* class_def : classes) {
+    if (owner.or_subclass) add_hidden_overrides(*class_def, read, found);
+    // super() passes over the class and its subclasses, but may land on any of their other bases.
+    std::set<const Node*> seen;
+    if (owner.is != Is::parent) {
+      inherit(*class_def, read, found, seen);
+      continue;
+    }
+    seen.insert(classes.begin(), classes.end());
+    for (const Target& base : bases(*class_def).known) {
+      if (base.is == Is::class_object) inherit(*base.node, read, found, seen);
+    }
+    found.unbound.unknown |= foreign_base;
+  }
+  add_attribute_stores(family, read, found);
+  found.unbound.unknown |= found.bindings.size() == known;
+  std::ranges::sort(found.bindings, {}, [](const Node* node) {
+    return std::pair(std::string_view(module_of(*node).path), node);
+  });
+  found.bindings.erase(std::unique(found.bindings.begin(), found.bindings.end()), found.bindings.end());
+
+  const bool field = std::ranges::any_of(found.bindings, [](const Node* binding) {
+    return binding->kind == Kind::store && binding->parent->kind == Kind::annotated;
+  });
+  // Frameworks make lower-case class attributes into settings or fields, as Django's as_view() does.
+  const bool setting =
+      std::ranges::count(found.bindings, Kind::store, &Node::kind) > 0 &&
+      std::ranges::any_of(read.text, [](char letter) { return letter >= 'a' && letter <= 'z'; });
+  if (setting && foreign_base) found.doubt = {&read, "may be set by a base class that wasn't scanned"};
+  for (const Node* class_def : family) {
+    doubt_if_opened(class_def->text, Is::class_object, read, found);
+    if (is_rewritten(*class_def) || !scope_inside(*class_def).bindings["__getattribute__"].empty()) {
+      found.doubt = {&read, "belongs to a class that a decorator or a metaclass may change"};
+    } else if (field && (foreign_base || has_decorator(*class_def, {"dataclass"}))) {
+      found.doubt = {&read, "is a field that the constructor may set"};
+    } else if (!scope_inside(*class_def).bindings["__getattr__"].empty() &&
+               std::ranges::count(found.bindings, Kind::set_attribute, &Node::kind) > 0) {
+      found.doubt = {&read, "may come from __getattr__"};
+    }
+  }
+}
+
+/// A subclass can't be recognised in a file that was skipped, or where a call computes its base.
+void Resolver::add_hidden_overrides(const Node& class_def, const Node& read, Lookup& found) {
+  const Mentions& mentions = project_.mentioning(read.text, class_def.text);
+  if (mentions.incomplete) found.doubt = {&read, "is also named in a file that was skipped"};
+  for (const Module* module : mentions.modules) {
+    for (const Node* other : module->classes_with_computed_bases) {
+      const Nodes& own = scope_inside(*other).bindings[read.text];
+      if (other != &class_def) found.possible.insert(found.possible.end(), own.begin(), own.end());
+    }
+  }
+}
+
+void Resolver::add_attribute_stores(const std::set<const Node*>& family, const Node& read, Lookup& found) {
+  const Mentions& mentions = project_.setting(read.text);
+  if (mentions.incomplete) found.doubt = {&read, "is also named in a file that was skipped"};
+  for (const Module* module : mentions.modules) {
+    for (const Node* store : module->attribute_stores[read.text]) {
+      const Targets objects = targets(stored_object(*store));
+      if (std::ranges::any_of(objects.known,
+                              [&](const Target& object) { return family.contains(object.node); })) {
+        found.bindings.push_back(store);
+      } else if (objects.unknown || !objects.external().empty()) {
+        found.possible.push_back(store);
+      }
+    }
+  }
+}
+
+}  // namespace husk::audit

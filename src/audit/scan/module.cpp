@@ -1,0 +1,195 @@
+#include "audit/scan/module.hpp"
+
+namespace husk::audit {
+namespace {
+
+void bind(Module& module, Scope& scope, const Node& node) {
+  if (scope.globals.contains(node.text) && scope.outer != nullptr) {
+    module.scopes.front().remote_bindings.add(node.text, node);
+  } else if (scope.nonlocals.contains(node.text)) {
+    for (const Scope* outer = scope.outer; outer != nullptr && outer->outer != nullptr;
+         outer = outer->outer) {
+      // Every scope is the module's own, and still being built.
+      const_cast<Scope*>(outer)->remote_bindings.add(node.text, node);
+    }
+  } else {
+    scope.bindings.add(node.text, node);
+    if (is_deferred(node)) scope.remote_bindings.add(node.text, node);
+  }
+}
+
+/// Whether a namespace's dictionary is only looked into.
+bool only_read(const Node& dictionary) {
+  const Node& user = *dictionary.parent;
+  return among(user.kind, {Kind::subscript, Kind::compare}) ||
+         (user.kind == Kind::keyword && user.text.empty()) ||
+         (user.kind == Kind::binary && user.text == "Mod") ||
+         (user.kind == Kind::attribute && among(user.text, {"get", "items", "keys", "values", "copy"}));
+}
+
+void index_call(Module& module, const Node& call, Nodes& opened) {
+  const std::string_view name = last_name(call);
+  module.calls.add(name, call);
+  const Node& first = argument(call, 0);
+  const bool builtin = call.child(Role::callee).kind == Kind::name;
+  if (among(name, {"setattr", "getattr", "__setattr__"})) {
+    const bool bound = name == "__setattr__" && !argument(call, 2).exists();
+    const Node& key = argument(call, bound ? 0 : 1);
+    if (key.kind == Kind::string) {
+      (name == "getattr" ? module.attributes : module.attribute_stores).add(key.text, call);
+    } else if (name != "getattr") {
+      opened.push_back(bound ? &call.child(Role::callee).child(Role::value) : &first);
+    }
+  } else if (builtin && !only_read(call)) {
+    if (name == "vars" && first.exists()) {
+      opened.push_back(&first);
+    } else if (among(name, {"globals", "exec"}) ||
+               (among(name, {"vars", "locals"}) && call.scope->outer == nullptr)) {
+      module.opens_globals = &call;
+    }
+  }
+}
+
+void index_alias(Module& module, Scope& scope, const Node& alias) {
+  const std::string_view original = alias.child(Role::value).text;
+  const std::string_view source = alias.parent->text.empty() ? original : alias.parent->text;
+  module.uses_sqlalchemy |= source.starts_with("sqlalchemy");
+  if (original == "*") {
+    module.star_imports.push_back(&alias);
+    return;
+  }
+  module.imports.add(original, alias);
+  if (original != alias.text) module.renames.add(original, alias);
+  bind(module, scope, alias);
+}
+
+void index_node(Module& module, Scope& scope, const Node& node, Nodes& opened) {
+  switch (node.kind) {
+    case Kind::global:
+    case Kind::nonlocal:
+      for (const Node* word : node.children()) {
+        (node.kind == Kind::global ? scope.globals : scope.nonlocals).insert(word->text);
+      }
+      break;
+    case Kind::class_def:
+      for (const Node* base : node.children(Role::base)) {
+        if (base->kind == Kind::call) module.classes_with_computed_bases.push_back(&node);
+        for (const Node* part = base; part < base->end; ++part) module.subclasses.add(part->text, node);
+      }
+      bind(module, scope, node);
+      break;
+    case Kind::function: module.functions.add(node.text, node); [[fallthrough]];
+    case Kind::parameter: bind(module, scope, node); break;
+    case Kind::alias: index_alias(module, scope, node); break;
+    case Kind::store:
+    case Kind::set_attribute: {
+      const bool variable = node.kind == Kind::store;
+      const Node& value = assigned_value(node);
+      if (among(value.kind, {Kind::name, Kind::attribute}) && value.text != node.text) {
+        module.renames.add(value.text, node);
+      }
+      if (node.parent->kind == Kind::augmented)
+        (variable ? module.names : module.attributes).add(node.text, node);
+      if (!variable) {
+        module.attribute_stores.add(node.text, node);
+        if (among(node.text, {"__dict__", "__class__"})) opened.push_back(&node.child(Role::value));
+      } else if (binder_of(node).kind != Kind::comprehension) {
+        bind(module, scope, node);
+      }
+      break;
+    }
+    case Kind::name: module.names.add(node.text, node); break;
+    case Kind::attribute:
+      module.attributes.add(node.text, node);
+      if (node.text == "__dict__" && !only_read(node)) opened.push_back(&node.child(Role::value));
+      break;
+    case Kind::call: index_call(module, node, opened); break;
+    case Kind::return_value: scope.returns.push_back(&node); break;
+    case Kind::yield: scope.yields = true; break;
+    default: break;
+  }
+}
+
+/// Files an object under every name that it may be known by.
+void index_opened(Module& module, const Node& object) {
+  if (object.kind == Kind::subscript && last_name(object.child(Role::value)) == "modules") {
+    module.opens_globals = &object;
+  }
+  const std::string_view name = last_name(object);
+  module.opened.add(name, object);
+  for (const Scope* scope = object.scope; scope != nullptr; scope = scope->outer) {
+    if (scope->node->kind == Kind::class_def && among(name, {"self", "cls", "super", "type", "__class__"})) {
+      module.opened.add(scope->node->text, object);
+    }
+    for (const Node* binding : scope->bindings[name]) {
+      const std::string_view original = binding->kind == Kind::alias ? binding->child(Role::value).text
+                                                                     : last_name(assigned_value(*binding));
+      module.opened.add(original.substr(original.rfind('.') + 1), object);
+    }
+  }
+}
+
+}  // namespace
+
+const Nodes& Index::operator[](std::string_view name) const {
+  static const Nodes none;
+  const auto found = lists_.find(name);
+  return found == lists_.end() ? none : found->second;
+}
+
+Module::Module(std::string file_path, std::string shown_path, std::string_view text, std::string string_block,
+               std::string_view node_block)
+    : path(std::move(file_path)),
+      shown(std::move(shown_path)),
+      strings(std::move(string_block)),
+      nodes(decode_tree(strings, node_block)) {
+  for (std::size_t at = 0; at < text.size(); at += lines.back().size() + 1) {
+    lines.push_back(text.substr(at, text.find('\n', at) - at));
+  }
+  scopes.push_back({.module = this, .node = nodes.data()});
+  for (Node& node : nodes) node.scope = &scopes.front();
+  Nodes opened_objects;
+  for (Node& node : nodes) {
+    const Node& parent = *node.parent;
+    if (among(parent.kind, {Kind::function, Kind::lambda, Kind::class_def}) &&
+        (node.role == Role::body || node.kind == Kind::parameter)) {
+      node.scope = inner.at(&parent);
+    } else {
+      node.scope = parent.kind == Kind::parameter ? parent.parent->scope : parent.scope;
+    }
+    if (among(node.kind, {Kind::function, Kind::lambda, Kind::class_def})) {
+      inner[&node] = &scopes.emplace_back(Scope{.module = this, .node = &node, .outer = node.scope});
+    }
+    index_node(*this, const_cast<Scope&>(*node.scope), node, opened_objects);
+  }
+  for (const Node* object : opened_objects) index_opened(*this, *object);
+}
+
+const Node& assigned_value(const Node& target) {
+  const bool whole = target.role == Role::target &&
+                     among(target.parent->kind, {Kind::assign, Kind::annotated, Kind::walrus});
+  return whole ? target.parent->child(Role::value) : *target.absent;
+}
+
+const Node& binder_of(const Node& target) {
+  const Node* node = target.parent;
+  while (among(node->kind, {Kind::tuple, Kind::list, Kind::starred})) node = node->parent;
+  return *node;
+}
+
+bool is_deferred(const Node& node) {
+  for (const Node* at = &node; !at->is_statement() && at->kind != Kind::module; at = at->parent) {
+    if (at->kind != Kind::generator) continue;
+    const bool consumed = at->role == Role::argument &&
+                          among(last_name(*at->parent), {"join", "list", "tuple", "sorted", "set", "extend"});
+    if (!consumed) return true;
+  }
+  return false;
+}
+
+bool has_decorator(const Node& definition, std::initializer_list<std::string_view> names) {
+  return std::ranges::any_of(definition.children(Role::decorator),
+                             [&](const Node* decorator) { return among(last_name(*decorator), names); });
+}
+
+}  // namespace husk::audit

@@ -1,0 +1,122 @@
+#include "audit/scan/parser.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <span>
+#include <thread>
+
+#include "audit/guest/source.hpp"
+#include "text/printable.hpp"
+
+namespace husk::audit {
+namespace {
+
+using Batch = std::span<Source* const>;
+
+/// Less isn't worth a job of its own, and more might not fit the default limits.
+constexpr std::size_t min_batch_bytes = KiB(32).bytes;
+constexpr std::size_t max_batch_bytes = KiB(256).bytes;
+
+std::size_t count_containers(const ScanOptions& options, std::size_t total_bytes) {
+  const int most =
+      options.jobs.value_or(std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, 8));
+  if (most < 1) throw Error(ErrorKind::invalid_input, "--jobs has to be 1 or more");
+  return std::min(static_cast<std::size_t>(most), 1 + total_bytes / max_batch_bytes);
+}
+
+PoolOptions pool_options(const Options& sandbox, std::size_t containers) {
+  PoolOptions options = PoolOptions::like(sandbox);
+  options.size = static_cast<int>(containers);
+  options.preload = {"__future__", "ast", "gc", "re", "struct", "tokenize", "typing", "warnings"};
+  // Every job is husk's own parser, on the files of one scan.
+  options.reuse_containers = true;
+  return options;
+}
+
+std::string encode(Batch batch) {
+  std::string input;
+  for (const Source* file : batch) {
+    for (unsigned shift = 0; shift < 32; shift += 8) input += static_cast<char>(file->bytes.size() >> shift);
+    input += file->bytes;
+  }
+  return input;
+}
+
+/// Takes one file's answer off the output, unless that was cut short.
+bool take_answer(std::string_view& output, Source& file) {
+  std::array<std::string_view, 5> blocks;
+  for (std::string_view& block : blocks) {
+    if (output.size() < 4) return false;
+    const std::size_t size = decode_numbers(output.substr(0, 4))[0];
+    if (output.size() - 4 < size) return false;
+    block = output.substr(4, size);
+    output.remove_prefix(4 + size);
+  }
+  const auto& [refusal, decoded, ignored, strings, nodes] = blocks;
+  file.refusal = refusal.substr(0, 500);
+  if (!refusal.empty()) return true;
+  file.decoded = decoded;
+  file.module = std::make_unique<Module>(file.path, file.shown, decoded.empty() ? file.bytes : file.decoded,
+                                         std::string(strings), nodes);
+  for (const std::uint32_t line : decode_numbers(ignored)) {
+    file.module->ignored_lines.insert(static_cast<int>(line));
+  }
+  return true;
+}
+
+std::string explain(const Result& result) {
+  switch (result.outcome) {
+    case Outcome::timed_out: return "parsing it took too long: raise --timeout";
+    case Outcome::out_of_memory: return "parsing it took too much memory: raise --memory";
+    case Outcome::output_limit: return "its syntax tree is too large: raise --max-output";
+    case Outcome::signaled:
+      return "it crashed Python's parser, as extreme nesting can: simplify or --exclude it";
+    default:
+      throw Error(ErrorKind::image_unusable,
+                  fmt::format("the parser failed in the sandbox ({}): try another --image",
+                              text::excerpt(result.err)));
+  }
+}
+
+}  // namespace
+
+Parser::Parser(const ScanOptions& options, std::size_t total_bytes)
+    : options_{.timeout = options.sandbox.timeout,
+               .max_output = options.sandbox.max_output,
+               .cancel = options.sandbox.cancel,
+               .start_timeout = options.sandbox.start_timeout},
+      containers_(count_containers(options, total_bytes)),
+      pool_(pool_options(options.sandbox, containers_)) {}
+
+void Parser::parse(const std::vector<Source*>& files) {
+  std::size_t total = 0;
+  for (const Source* file : files) total += file->bytes.size();
+  const std::size_t share = std::clamp(total / containers_ + 1, min_batch_bytes, max_batch_bytes);
+  std::deque<Batch> waiting;
+  for (std::size_t first = 0, last = 0; first < files.size(); first = last) {
+    for (std::size_t size = 0; last < files.size() && size < share; ++last) size += files[last]->bytes.size();
+    waiting.push_back(Batch(files).subspan(first, last - first));
+  }
+  std::deque<std::pair<Batch, std::future<Result>>> running;
+  while (!waiting.empty() || !running.empty()) {
+    for (; !waiting.empty() && running.size() < 2 * containers_; waiting.pop_front()) {
+      Options job = options_;
+
+      job.input = encode(waiting.front());
+      running.emplace_back(waiting.front(), pool_.detonate_async(guest::source("parse.py"), job));
+    }
+    const Batch batch = running.front().first;
+    const Result result = running.front().second.get();
+    running.pop_front();
+    if (result.outcome == Outcome::cancelled) throw Cancelled();
+    std::string_view output = result.out;
+    std::size_t done = 0;
+    while (done < batch.size() && take_answer(output, *batch[done])) ++done;
+    // A file is blamed only when it had the limits to itself.
+    if (done == 0) batch[done++]->refusal = explain(result);
+    if (done < batch.size()) waiting.push_back(batch.subspan(done));
+  }
+}
+
+}  // namespace husk::audit

@@ -1,0 +1,235 @@
+#include "audit/scan/project.hpp"
+
+#include "text/strings.hpp"
+
+namespace husk::audit {
+namespace {
+
+/// Up to this much is parsed at once, which is quicker than asking file by file.
+constexpr std::size_t small_project_bytes = KiB(256).bytes;
+
+bool is_word_byte(char byte) {
+  return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') || (byte >= '0' && byte <= '9') ||
+         byte == '_';
+}
+
+std::string_view word_at(std::string_view text, std::size_t at) {
+  std::size_t end = at;
+  while (end < text.size() && is_word_byte(text[end])) ++end;
+  return text.substr(at, end - at);
+}
+
+/// In code, only a keyword can follow a name after a space.
+bool is_prose(std::string_view rest) {
+  if (!rest.starts_with(' ')) return false;
+  const std::string_view next = word_at(rest, 1);
+  return !next.empty() &&
+         !among(next, {"and", "as", "async", "else", "for", "from", "if", "import", "in", "is", "not", "or"});
+}
+
+/// Whether the word between these may be an attribute that is assigned, or the name given to setattr().
+bool may_be_set(std::string_view before, std::string_view after, bool reflects) {
+  const std::size_t last = before.find_last_not_of(" \t\r\n\\");
+  if (last == std::string_view::npos || after.empty()) return false;
+  if (before[last] != '.') return reflects && among(before[last], {'"', '\''});
+  if (among(after[0], {'(', '.', '['})) return false;
+  if (!among(after[0], {',', ')', ']'})) return true;
+  // One of several targets. Their `=`, `in` or `:` is on this line, unless a bracket or a backslash carries
+  // it on.
+  const std::string_view line = after.substr(0, std::min(after.find('\n'), std::size_t{400}));
+  return line.size() == 400 || line.find_first_of("=:#\\") != std::string_view::npos ||
+         text::contains(line, " in") || !among(text::trim(line).back(), {')', ']'});
+}
+
+/// Whether the word before this may be called, or be the last of an assignment or of an import with `as`.
+bool may_be_called(std::string_view after) {
+  const std::size_t next = after.find_first_not_of(" \t");
+  return next == std::string_view::npos || among(after[next], {'(', '\n', '\r', '\\', '#', ';'}) ||
+         word_at(after, next) == "as" || after.substr(next).starts_with(")(");
+}
+
+/// Python normalises names and honours coding lines, so such a file's bytes don't show all of its names.
+bool hides_names(std::string_view bytes) {
+  if (std::ranges::any_of(bytes,
+                          [](char byte) { return byte == 0 || static_cast<unsigned char>(byte) > 127; })) {
+    return true;
+  }
+  const std::string head = text::lower(bytes.substr(0, bytes.find('\n', bytes.find('\n') + 1)));
+  return text::contains(head, "coding") && !text::contains(head, "coding: utf-8");
+}
+
+std::string_view folder_of(std::string_view path) {
+  const std::size_t slash = path.rfind('/');
+  return slash == std::string_view::npos ? "" : path.substr(0, slash);
+}
+
+}  // namespace
+
+Project::Project(Sources& sources, Parser& parser) : sources_(sources), parser_(parser) {
+  std::size_t total = 0;
+  for (const Source& file : sources.files) total += file.bytes.size();
+  std::vector<Source*> at_once;
+  for (Source& file : sources.files) {
+    if (total <= small_project_bytes || hides_names(file.bytes)) at_once.push_back(&file);
+    by_path_[file.path] = &file;
+    for (auto folder = folder_of(file.path); folders_.insert(folder).second;) folder = folder_of(folder);
+  }
+  parse(at_once);
+  for (Source& file : sources.files) index_words(file);
+}
+
+void Project::index_words(Source& file) {
+  const auto add = [&](Files& index, std::string_view word) {
+    std::vector<Source*>& files = index[word];
+    if (files.empty() || files.back() != &file) files.push_back(&file);
+  };
+  if (file.module) {
+    for (const Node& node : file.module->nodes) {
+      add(by_word_, node.text);
+      add(by_callee_, node.text);
+      if (among(node.kind, {Kind::set_attribute, Kind::string})) add(by_set_attribute_, node.text);
+    }
+    return;
+  }
+  const std::string_view bytes = file.bytes;
+  const bool reflects = text::contains(bytes, "setattr");
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    const std::string_view word = word_at(bytes, at);
+    const std::string_view before = bytes.substr(0, at);
+    at += word.size();
+    if (word.empty() || is_prose(bytes.substr(at))) continue;
+    add(by_word_, word);
+    if (may_be_called(bytes.substr(at))) add(by_callee_, word);
+    if (may_be_set(before, bytes.substr(at), reflects)) add(by_set_attribute_, word);
+  }
+}
+
+void Project::parse(std::vector<Source*> files) {
+  std::erase_if(files, [](const Source* file) { return !file->pending(); });
+  std::ranges::sort(files);
+  files.erase(std::unique(files.begin(), files.end()), files.end());
+  parser_.parse(files);
+}
+
+void Project::prefetch_callers(const std::vector<std::string_view>& words) {
+  std::vector<Source*> files;
+  for (const std::string_view word : words) {
+    const auto found = by_callee_.find(word);
+    if (found != by_callee_.end()) files.insert(files.end(), found->second.begin(), found->second.end());
+  }
+  parse(std::move(files));
+}
+
+const Mentions& Project::mentioning(std::string_view word, std::string_view also) {
+  return find(by_word_, mentions_, word, also);
+}
+
+const Mentions& Project::setting(std::string_view attribute, std::string_view also) {
+  return find(by_set_attribute_, settings_, attribute, also);
+}
+
+const Mentions& Project::calling(std::string_view name) {
+  return find(by_callee_, callers_, name, {});
+}
+
+const Mentions& Project::find(const Files& index, Answers& answers, std::string_view word,
+                              std::string_view also) {
+  const auto [entry, added] = answers.try_emplace({std::string(word), std::string(also)});
+  if (!added) return entry->second;
+  const auto first = index.find(word);
+  const auto second = by_word_.find(also);
+  if (first == index.end() || (!also.empty() && second == by_word_.end())) return entry->second;
+  std::vector<Source*> files = first->second;
+  if (!also.empty())
+    std::erase_if(files, [&](Source* file) { return !std::ranges::binary_search(second->second, file); });
+  parse(files);
+  for (const Source* file : files) {
+    if (file->module) entry->second.modules.push_back(file->module.get());
+    entry->second.incomplete |= !file->module;
+  }
+  return entry->second;
+}
+
+std::vector<Spelling> Project::spellings(std::string_view name, const Mentions& start) {
+  std::vector<Spelling> found;
+  std::set<std::pair<const Module*, std::string_view>> seen;
+  for (const Module* module : start.modules) {
+    found.push_back({module, name});
+    seen.emplace(module, name);
+  }
+  std::set<const Node*> followed;
+  for (std::size_t index = 0; index < found.size(); ++index) {
+    const Spelling known = found[index];
+    for (const Node* rename : known.module->renames[known.name]) {
+      if (!followed.insert(rename).second) continue;
+      found.push_back({known.module, rename->text, rename});
+      if (rename->scope->outer != nullptr) continue;
+      for (const Module* user : mentioning(rename->text, stem_of(location_of(*known.module))).modules) {
+        if (user != known.module && seen.emplace(user, rename->text).second)
+          found.push_back({user, rename->text});
+      }
+    }
+  }
+  return found;
+}
+
+std::vector<std::string> Project::locate(const Module& importer, std::string_view dotted) {
+  const std::size_t level = std::min(dotted.find_first_not_of('.'), dotted.size());
+  std::string tail = level == dotted.size() ? "" : "/" + std::string(dotted.substr(level));
+  std::ranges::replace(tail, '.', '/');
+  std::vector<std::string> found;
+  const auto look_in = [&](std::string_view folder) {
+    const std::string location = std::string(folder) + tail;
+    if (exists(location) && std::ranges::find(found, location) == found.end()) found.push_back(location);
+  };
+  std::string_view folder = folder_of(importer.path);
+  if (level > 0) {
+    for (std::size_t up = 1; up < level; ++up) folder = folder_of(folder);
+    look_in(folder);
+    return found;
+  }
+  // sys.path is unknown, so every plausible entry counts.
+  for (; !folder.empty(); folder = folder_of(folder)) {
+    if (is_package(folder)) continue;
+    look_in(folder);
+    look_in(std::string(folder) + "/src");
+  }
+  for (const std::string& named : sources_.folders) look_in(named);
+  // A bare folder is a package only if nothing else has the name, and one above the scan is none at all.
+  const auto bare = [&](const std::string& location) {
+    return !by_path_.contains(location + ".py") && !is_package(location);
+  };
+  const bool all_bare = std::ranges::all_of(found, bare);
+  std::erase_if(found, [&](const std::string& location) {
+    return bare(location) && (!all_bare || location.size() < sources_.root.native().size());
+  });
+  return found;
+}
+
+bool Project::exists(const std::string& location) const {
+  return folders_.contains(location) || by_path_.contains(location + ".py");
+}
+
+const Module* Project::module_at(const std::string& location) {
+  const auto found = by_path_.find(location + (is_package(location) ? "/__init__.py" : ".py"));
+  if (found == by_path_.end()) return nullptr;
+  parse({found->second});
+  return found->second->module.get();
+}
+
+bool Project::is_package(std::string_view folder) const {
+  return by_path_.contains(std::string(folder) + "/__init__.py");
+}
+
+std::string_view Project::package_of(std::string_view location) const {
+  while (!location.empty() && is_package(folder_of(location))) location = folder_of(location);
+  return stem_of(location);
+}
+
+std::string_view location_of(const Module& module) {
+  const std::string_view path = module.path;
+  if (path.ends_with("/__init__.py")) return folder_of(path);
+  return path.ends_with(".py") ? path.substr(0, path.size() - 3) : path;
+}
+
+}  // namespace husk::audit

@@ -1,0 +1,81 @@
+#include "audit/scan/sinks.hpp"
+
+#include <husk/error.hpp>
+
+#include <algorithm>
+
+#include "text/printable.hpp"
+#include "text/strings.hpp"
+
+namespace husk::audit {
+namespace {
+
+bool is_identifier(std::string_view word) {
+  return !word.empty() && (word[0] < '0' || word[0] > '9') &&
+         std::ranges::all_of(word, [](unsigned char byte) {
+           return byte > 127 || byte == '_' || (byte >= '0' && byte <= '9') ||
+                  ((byte | 32U) >= 'a' && (byte | 32U) <= 'z');
+         });
+}
+
+Sink parse_sink(std::string_view spec, const std::vector<std::string_view>& usual_keywords) {
+  const std::vector<std::string_view> parts = text::split(spec, ":");
+  const std::string_view dotted = parts.empty() ? "" : parts[0];
+  Sink sink{.name = dotted.substr(dotted.rfind('.') + 1), .position = parts.size() > 1 ? -1 : 0};
+  bool valid = is_identifier(sink.name) && !spec.starts_with(':') && !spec.ends_with(':');
+  for (std::size_t index = 1; index < parts.size(); ++index) {
+    if (const auto position = text::to_integer<int>(parts[index]); position && index == 1 && *position >= 0) {
+      sink.position = *position;
+    } else {
+      valid &= is_identifier(parts[index]);
+      sink.keywords.push_back(parts[index]);
+    }
+  }
+  if (!valid) {
+    throw Error(
+        ErrorKind::invalid_input,
+        "--sink " + text::quote(spec) + " isn't NAME[:POSITION][:KEYWORD]: write it like run_query:1:sql");
+  }
+  if (sink.keywords.empty()) sink.keywords = usual_keywords;
+  return sink;
+}
+
+}  // namespace
+
+std::vector<Sink> sink_table(const std::vector<std::string>& extra) {
+  using enum Sink::Name;
+  const std::vector<std::string_view> usual{"sql",  "query",   "operation", "statement",
+                                            "stmt", "command", "sql_script"};
+  std::vector<Sink> table{
+      // DB-API
+      {"execute", 0, usual, common},
+      {"executemany", 0, usual},
+      {"executescript", 0, usual},
+      // Django
+      {"raw", 0, {"raw_query", "sql"}, common},
+      {"RawSQL", 0, {"sql"}},
+      {"extra", 0, {"select"}, common},
+      {"extra", 1, {"where"}, common},
+      {"extra", 3, {"tables"}, common},
+      {"extra", 4, {"order_by"}, common},
+      // SQLAlchemy
+      {"text", 0, {"text"}, common, true},
+      {"literal_column", 0, {"text"}},
+      {"exec_driver_sql", 0, {"statement"}},
+      // asyncpg
+      {"fetch", 0, {"query"}, common},
+      {"fetchrow", 0, {"query"}},
+      {"fetchval", 0, {"query"}},
+      {"fetchmany", 0, {"query"}, ambiguous},
+      // pandas
+      {"read_sql", 0, {"sql"}},
+      {"read_sql_query", 0, {"sql"}},
+      {"read_sql_table", 0, {"table_name"}},
+      // peewee
+      {"execute_sql", 0, {"sql"}, common},
+  };
+  for (const std::string& spec : extra) table.push_back(parse_sink(spec, usual));
+  return table;
+}
+
+}  // namespace husk::audit

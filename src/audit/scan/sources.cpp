@@ -1,0 +1,143 @@
+#include "audit/scan/sources.hpp"
+
+#include <fnmatch.h>
+
+#include <fmt/format.h>
+
+#include <fstream>
+
+#include "text/printable.hpp"
+
+namespace husk::audit {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_within(const fs::path& path, const fs::path& folder) {
+  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
+}
+
+bool is_python(const fs::path& path) {
+  return path.extension() == ".py" || path.extension() == ".pyw";
+}
+
+bool is_left_out(const fs::path& folder) {
+  const std::string name = folder.filename().string();
+  std::error_code ignored;
+  return among<std::string_view>(name, {".git", ".hg", ".svn", ".bzr", ".jj"}) ||
+         fs::exists(folder / "pyvenv.cfg", ignored) || fs::exists(folder / "conda-meta", ignored);
+}
+
+class Walk {
+ public:
+  Walk(Sources& sources, const ScanOptions& options) : sources_(sources), options_(options) {}
+
+  void read(const fs::path& path) {
+    if (!seen_.insert(path.string()).second) return;
+    std::error_code error;
+    if (!fs::is_regular_file(path, error)) return skip(path, "it isn't a regular file: name one that is");
+    const std::uintmax_t size = fs::file_size(path, error);
+    if (!error && size > max_scanned_file_size.bytes) {
+      return skip(path, fmt::format("it is over the limit of {}: split it, or --exclude it",
+                                    to_string(max_scanned_file_size)));
+    }
+    std::string bytes(error ? 0 : size, '\0');
+    std::ifstream file(path, std::ios::binary);
+    if (error || !file.read(bytes.data(), static_cast<std::streamsize>(bytes.size()))) {
+      return skip(path, "it can't be read: check its permissions");
+    }
+    sources_.files.push_back({.path = path.string(), .shown = shown(path), .bytes = std::move(bytes)});
+  }
+
+  void enter(const fs::path& top) {
+    std::vector<fs::path> waiting{top};
+    while (!waiting.empty() && !options_.sandbox.cancel.cancelled()) {
+      const fs::path folder = std::move(waiting.back());
+      waiting.pop_back();
+      if (!seen_.insert(folder.string()).second) continue;
+      std::error_code error;
+      for (fs::directory_iterator at(folder, error); !error && at != fs::directory_iterator();
+           at.increment(error)) {
+        std::error_code ignored;
+        if (is_excluded(at->path())) continue;
+        if (at->is_symlink(ignored)) {
+          note_link(at->path(), top);
+        } else if (at->is_directory(ignored)) {
+          if (!is_left_out(at->path())) waiting.push_back(at->path());
+        } else if (is_python(at->path())) {
+          read(at->path());
+        }
+      }
+      if (error) skip(folder, fmt::format("it can't be listed ({}): check its permissions", error.message()));
+    }
+  }
+
+ private:
+  [[nodiscard]] std::string shown(const fs::path& path) const {
+    return path.lexically_relative(sources_.root).string();
+  }
+
+  void skip(const fs::path& path, std::string reason) {
+    sources_.skipped.push_back({shown(path), std::move(reason)});
+  }
+
+  [[nodiscard]] bool is_excluded(const fs::path& path) const {
+    return std::ranges::any_of(options_.exclude, [&](std::string pattern) {
+      if (pattern.starts_with("./")) pattern.erase(0, 2);
+      if (pattern.ends_with('/')) pattern.pop_back();
+      return fnmatch(pattern.c_str(), shown(path).c_str(), 0) == 0 ||
+             fnmatch(pattern.c_str(), path.filename().c_str(), 0) == 0;
+    });
+  }
+
+  /// No link leads the walk anywhere new: one in a hostile checkout could put the user's files in the report.
+  void note_link(const fs::path& link, const fs::path& top) {
+    std::error_code error;
+    const fs::path target = fs::canonical(link, error);
+    if (error) {
+      if (is_python(link)) skip(link, "it is a link that leads nowhere or in a circle: mend or remove it");
+    } else if (!is_within(target, top)) {
+      if (is_python(link) || (fs::is_directory(target, error) && !is_left_out(target))) {
+        skip(link, "it is a link out of the scanned folder: name its target to scan that");
+      }
+    } else if (is_python(link) && !is_python(target)) {
+      read(target);
+    }
+  }
+
+  Sources& sources_;
+  const ScanOptions& options_;
+  std::set<std::string> seen_;
+};
+
+}  // namespace
+
+Sources read_sources(const std::vector<fs::path>& paths, const ScanOptions& options) {
+  if (paths.empty()) throw Error(ErrorKind::invalid_input, "there is nothing to scan: name a file or folder");
+  Sources sources;
+  std::vector<fs::path> found;
+  for (const fs::path& path : paths) {
+    std::error_code error;
+    const fs::path& real = found.emplace_back(fs::canonical(path, error));
+    if (error) {
+      throw Error(ErrorKind::invalid_input, fmt::format("can't scan {}: {}; name a Python file or a folder",
+                                                        text::quote(path.string()), error.message()));
+    }
+    const fs::path folder = fs::is_directory(real, error) ? real : real.parent_path();
+    sources.folders.push_back(folder.string());
+    if (sources.root.empty()) sources.root = folder;
+    while (!is_within(folder, sources.root)) sources.root = sources.root.parent_path();
+  }
+  Walk walk(sources, options);
+  for (std::size_t index = 0; index < found.size(); ++index) {
+    if (found[index] == sources.folders[index]) {
+      walk.enter(found[index]);
+    } else {
+      walk.read(found[index]);
+    }
+  }
+  std::ranges::sort(sources.files, {}, &Source::shown);
+  return sources;
+}
+
+}  // namespace husk::audit

@@ -1,0 +1,64 @@
+// The Evaluator's rules for libraries that compose SQL. They bind values, so only raw fragments bring in
+// text.
+#include "audit/scan/evaluator.hpp"
+
+namespace husk::audit {
+
+Value Evaluator::library_result(LibraryCall kind, const Node& call) {
+  if (kind == LibraryCall::quotes) return Value::of(shape::statement);
+  if (kind == LibraryCall::raw)
+    return value_of(argument(call, 0, {"text", "statement"})).as(shape::statement);
+  Value value = Value::of(shape::statement);
+  for (const Node* part : call.children()) {
+    if (part->role == Role::callee) continue;
+    value.merge(fragments_in(*part));
+    const Node& piece = part->kind == Kind::starred ? part->child(Role::value) : *part;
+    // A column, or a method of one, can't be traced, but a variable or a function's result can.
+    const bool traceable = piece.kind == Kind::call ? piece.child(Role::callee).kind == Kind::name
+                                                    : !among(piece.kind, {Kind::attribute, Kind::keyword});
+    if (kind != LibraryCall::clause || !traceable) continue;
+    const Value given = value_of(piece).settled();
+    if (given.level == Level::spliced && given.is(shape::text)) {
+      value.merge(given.as(0));
+    } else if (given.level != Level::constant) {
+      value.doubt({&piece, "is a clause that may hold raw SQL"});
+    }
+  }
+  return value;
+}
+
+Value Evaluator::fragments_in(const Node& expression) {
+  Value value = Value::of(shape::statement);
+  for (const Node* node = &expression; node < expression.end; ++node) {
+    if (node->kind == Kind::call && statement_method(last_name(*node)) == LibraryCall::raw) {
+      value.merge(spliced_arguments(*node, true));
+    } else if (node->kind == Kind::call &&
+               library_call("sqlalchemy." + std::string(last_name(*node))) == LibraryCall::raw) {
+      value.merge(value_of(argument(*node, 0, {"text"})).as(0));
+    } else if (among(node->kind, {Kind::name, Kind::attribute, Kind::call}) && node->role != Role::callee) {
+      if (const Value part = value_of(*node); part.may_be(shape::statement)) value.merge(part.as(0));
+    }
+  }
+  return value;
+}
+
+/// `table.insert()` and its kin, where the module uses SQLAlchemy and no scanned class has such a method.
+bool Evaluator::is_table_method(const Node& call) {
+  const std::string_view name = last_name(call);
+  if (!among(name, {"select", "insert", "update", "delete"}) || call.children().size() > 1 ||
+      !resolver_.knows_sqlalchemy(module_of(call)) ||
+      value_of(call.child(Role::callee).child(Role::value)).may_be(shape::statement)) {
+    return false;
+  }
+  const Mentions& mentions = project_.calling(name);
+  return !mentions.incomplete && std::ranges::all_of(mentions.modules, [&](const Module* module) {
+    return project_.package_of(location_of(*module)) == "sqlalchemy" ||
+           std::ranges::none_of(module->functions[name], [](const Node* function) {
+             return function->scope->node->kind == Kind::class_def &&
+                    std::ranges::any_of(scope_inside(*function).returns,
+                                        [](const Node* exit) { return exit->child(Role::value).exists(); });
+           });
+  });
+}
+
+}  // namespace husk::audit
