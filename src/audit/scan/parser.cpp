@@ -16,7 +16,7 @@ using Batch = std::span<Source* const>;
 
 /// Less isn't worth a job of its own, and more might not fit the default limits.
 constexpr std::size_t min_batch_bytes = KiB(32).bytes;
-constexpr std::size_t max_batch_bytes = KiB(256).bytes;
+constexpr std::size_t max_batch_bytes = KiB(512).bytes;
 
 std::size_t count_containers(const ScanOptions& options, std::size_t total_bytes) {
   const int most =

@@ -104,8 +104,29 @@ void Project::index_words(Source& file) {
   }
 }
 
+/// A trip to the sandbox costs as much as parsing about 100 KiB. So once a scan keeps coming back for more,
+/// each trip takes along a growing share of the files next to the one that is wanted.
+void Project::add_neighbours(std::vector<Source*>& files) {
+  constexpr std::size_t exact_trips = 4;
+  if (++trips_ <= exact_trips) return;
+  std::size_t room = KiB(256).bytes * (trips_ - exact_trips);
+  const auto wanted = static_cast<std::size_t>(files.front() - sources_.files.data());
+  for (std::size_t step = 1; step < sources_.files.size(); ++step) {
+    for (const std::size_t index : {wanted + step, wanted - step}) {
+      if (index >= sources_.files.size()) continue;
+      Source& file = sources_.files[index];
+      if (!file.pending() || file.bytes.size() > KiB(256).bytes) continue;
+      if (file.bytes.size() > room) return;
+      room -= file.bytes.size();
+      files.push_back(&file);
+    }
+  }
+}
+
 void Project::parse(std::vector<Source*> files) {
   std::erase_if(files, [](const Source* file) { return !file->pending(); });
+  if (files.empty()) return;
+  add_neighbours(files);
   std::ranges::sort(files);
   files.erase(std::unique(files.begin(), files.end()), files.end());
   parser_.parse(files);

@@ -58,6 +58,7 @@ class Project {
   void index_words(Source& file);
   const Mentions& find(const Files& index, Answers& answers, std::string_view word, std::string_view also);
   void parse(std::vector<Source*> files);
+  void add_neighbours(std::vector<Source*>& files);
   [[nodiscard]] bool is_package(std::string_view folder) const;
 
   Sources& sources_;
@@ -70,6 +71,7 @@ class Project {
   Answers mentions_;
   Answers settings_;
   Answers callers_;
+  std::size_t trips_ = 0;
 };
 
 std::string_view location_of(const Module& module);
