@@ -7,7 +7,6 @@ folder=$1
 husk=$(dirname "$0")/../../build/husk
 copies=$(mktemp -d)
 trap 'rm -rf "$copies"' EXIT
-for copy in {1..10}; do cp -r "$folder" "$copies/$copy"; done
 
 timed() {
   local TIMEFORMAT="$1 %R s"
@@ -20,5 +19,10 @@ for ((round = 0; round < ${2:-3}; round++)); do
   timed husk "$husk" scan "$folder" --json --fail-on never
   timed bandit bandit -q -r "$folder" -t B608,B610,B611 -f json --exit-zero
   timed ruff ruff check --isolated --no-cache --select S608 --exit-zero --quiet "$folder"
-  timed "husk, ten copies" "$husk" scan "$copies" --json --fail-on never
 done
+for copy in {1..10}; do
+  mkdir "$copies/$copy"
+  (cd "$folder" && find . -name '*.py' -print0 | tar -c --null -T -) | tar -x -C "$copies/$copy"
+done
+echo "load $(cut -d ' ' -f 1 /proc/loadavg)"
+timed "husk, ten copies" "$husk" scan "$copies" --json --fail-on never
