@@ -20,7 +20,18 @@ from typing import Any
 
 MAX_DEPTH = 1000
 IGNORE = re.compile(r"#\s*husk:\s*ignore\b")
-UNUSED = {"ctx", "op", "ops", "annotation", "returns", "type_ignores", "type_params", "names", "kwd_attrs"}
+UNUSED = {
+    "ctx",
+    "type_comment",
+    "op",
+    "ops",
+    "annotation",
+    "returns",
+    "type_ignores",
+    "type_params",
+    "names",
+    "kwd_attrs",
+}
 PLACELESS = {"Module", "comprehension", "withitem", "match_case"}
 TEXT_FIELDS = {
     "keyword": "arg",
@@ -49,6 +60,15 @@ class Strings(dict[str, int]):
         return index
 
 
+class UsedFields(dict[type[ast.AST], list[str]]):
+    def __missing__(self, kind: type[ast.AST]) -> list[str]:
+        self[kind] = fields = [field for field in kind._fields if field not in UNUSED]
+        return fields
+
+
+USED_FIELDS = UsedFields()
+
+
 class Tree:
     def __init__(self) -> None:
         self.strings = Strings()
@@ -64,9 +84,11 @@ class Tree:
         if depth >= MAX_DEPTH:
             raise RecursionError
         kind = type(node).__name__
-        # Most nodes are of the first three kinds.
+        # Most nodes are of the first three kinds, and a third are names, which are spared the call to `add`.
         if kind == "Name":
-            self.add(kind if type(node.ctx) is ast.Load else "Store", role, node.id, parent, node)
+            strings = self.strings
+            code = strings[kind if type(node.ctx) is ast.Load else "Store"]
+            self.numbers += (code, strings[role], strings[node.id], parent, node.lineno, node.end_lineno)
         elif kind == "Attribute":
             index = self.add(
                 kind if type(node.ctx) is ast.Load else "SetAttribute", role, node.attr, parent, node
@@ -81,9 +103,7 @@ class Tree:
             self.fields(node, self.add(kind, role, text, parent, node), depth + 1)
 
     def fields(self, node: ast.AST, index: int, depth: int) -> None:
-        for field in node._fields:
-            if field in UNUSED:
-                continue
+        for field in USED_FIELDS[type(node)]:
             held = getattr(node, field)
             if type(held) is list:
                 for child in held:
