@@ -29,6 +29,15 @@ TEST_CASE("the gate holds under gVisor and a runtime's name is not believed", "[
              contains("the kernel isn't gVisor"));
   CHECK_THAT(refusal(ErrorKind::guard_missing, [] { run_code("", {.runtime = "renamed"}); }),
              contains("the kernel is gVisor"));
+
+  // Reuse works with no template, and a report with no kernel source passes no gate.
+  const std::string job =
+      R"json({"code": "import os; print(os.listdir()); open('a', 'w'); os.system('true')"})json"
+      "\n";
+  const auto batch = run_cli({"batch", "-", "--reuse", "--jobs=1", "--fail-on=network"}, job + job);
+  CHECK_THAT(batch.err, contains("0 of 2 passed, 2 failed"));
+  CHECK_THAT(batch.out, contains("the kernel source is missing") && contains(R"("source": "python")") &&
+                            !contains("'a'"));
   check_gate();
 }
 
