@@ -82,8 +82,11 @@ int run_jobs(Arguments arguments) {
   options.each.cancel = cancel_on_interrupt();
   build_default_image_if_missing(options.each);
   const auto start = std::chrono::steady_clock::now();
-  ProgressBar bar;
-  options.on_progress = [&](const BatchSummary& summary) { bar.show(summary); };
+  ProgressBar bar("jobs");
+  options.on_progress = [&](const BatchSummary& summary) {
+    const std::size_t done = summary.total - summary.unfinished();
+    bar.show({done, summary.total, summary.resumed, done - summary.passed});
+  };
   if (!options.results) {
     options.on_result = [&bar, on_terminal = isatty(STDOUT_FILENO) != 0](const JobResult& job) {
       if (on_terminal) bar.erase();

@@ -15,6 +15,7 @@ void add_batch(CLI::App& program, int& exit_code);
 void add_image(CLI::App& program, int& exit_code);
 void add_prove(CLI::App& program, int& exit_code);
 void add_scan(CLI::App& program, int& exit_code);
+void add_confirm(CLI::App& program, int& exit_code);
 void add_mcp(CLI::App& program, int& exit_code);
 
 /// `completion` and `man`, which describe whatever subcommands the program has when they run.

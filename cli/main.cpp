@@ -61,6 +61,7 @@ int dispatch(Words words) {
   add_image(program, exit_code);
   add_prove(program, exit_code);
   add_scan(program, exit_code);
+  add_confirm(program, exit_code);
   add_mcp(program, exit_code);
   add_manuals(program);
   program.footer(examples);

@@ -1,6 +1,7 @@
 # husk_embed(TARGET NAMESPACE FOLDER) compiles FOLDER's *.py files into TARGET, and defines
 #   std::string_view NAMESPACE::source(std::string_view name)
-# which returns one by its path beneath FOLDER, and throws std::out_of_range for any other name.
+# which returns one by its path beneath FOLDER, and throws std::out_of_range for any other name, and
+#   std::vector<std::string_view> NAMESPACE::names()
 if(NOT CMAKE_SCRIPT_MODE_FILE)
   function(husk_embed target namespace folder)
     file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*.py)
@@ -18,12 +19,14 @@ if(NOT CMAKE_SCRIPT_MODE_FILE)
 endif()
 
 file(GLOB_RECURSE names RELATIVE ${folder} ${folder}/*.py)
-set(text "#include <stdexcept>\n#include <string>\n#include <string_view>\n\nnamespace ${namespace} {\n")
+set(text "#include <stdexcept>\n#include <string>\n#include <string_view>\n#include <vector>\n\nnamespace ${namespace} {\n")
 string(APPEND text "std::string_view source(std::string_view name) {\n")
 foreach(name IN LISTS names)
   file(READ ${folder}/${name} hex HEX)
   string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
   string(APPEND text "  if (name == \"${name}\") return \"${escaped}\";\n")
 endforeach()
-string(APPEND text "  throw std::out_of_range(std::string(name));\n}\n}\n")
+string(APPEND text "  throw std::out_of_range(std::string(name));\n}\n")
+list(JOIN names "\", \"" listed)
+string(APPEND text "std::vector<std::string_view> names() { return {\"${listed}\"}; }\n}\n")
 file(WRITE ${output} "${text}")

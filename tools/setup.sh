@@ -98,6 +98,12 @@ ensure_data_image() {
   "$build/husk" image build husk-test-data --from husk-python --pip pandas --pip matplotlib --pip pytest
 }
 
+# So do those of `husk confirm`.
+ensure_web_image() {
+  say "making sure of the image husk-test-web, whose packages are downloaded"
+  "$build/husk" image build husk-test-web --from husk-python --pip django --pip flask --pip sqlalchemy
+}
+
 # The official SDK, as a client of `husk mcp`: each major version in a virtual environment of its own.
 ensure_mcp_clients() {
   local version folder

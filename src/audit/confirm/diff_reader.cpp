@@ -1,0 +1,185 @@
+// From a diff's text to edits of the repo's files.
+#include <fmt/format.h>
+
+#include <span>
+
+#include "audit/confirm/diff.hpp"
+#include "audit/paths.hpp"
+#include "text/printable.hpp"
+#include "text/strings.hpp"
+
+namespace husk::audit::confirming {
+namespace {
+
+namespace fs = std::filesystem;
+using Lines = std::span<const std::string>;
+
+[[noreturn]] void refuse(const std::string& why) {
+  throw Error(ErrorKind::invalid_input, why);
+}
+
+std::string_view without_end(std::string_view line) {
+  if (line.ends_with('\n')) line.remove_suffix(1);
+  if (line.ends_with('\r')) line.remove_suffix(1);
+  return line;
+}
+
+/// The name in a "---" or "+++" line, which git quotes as C does if it is unusual.
+std::string name_in(std::string_view header) {
+  header = without_end(header).substr(4);
+  if (!header.starts_with('"')) return std::string(header.substr(0, header.find('\t')));
+  std::string name;
+  for (std::size_t index = 1; index + 1 < header.size() && header[index] != '"'; ++index) {
+    char byte = header[index];
+    if (byte == '\\') {
+      const auto octal = text::to_integer<unsigned char>(header.substr(++index, 3), 8);
+      byte = octal                  ? static_cast<char>(*octal)
+             : header[index] == 't' ? '\t'
+             : header[index] == 'n' ? '\n'
+                                    : header[index];
+      if (octal) index += 2;
+    }
+    name += byte;
+  }
+  return name;
+}
+
+std::string path_in_repo(const fs::path& root, std::string name, bool has_prefix) {
+  if (has_prefix) name.erase(0, 2);
+  std::error_code error;
+  const fs::path path = (root / name).lexically_normal();
+  bool is_own = is_within(path, root) && path != root && fs::weakly_canonical(path, error) == path;
+  for (fs::path above = path; is_own && above != root; above = above.parent_path())
+    is_own = !is_left_out(above);
+  if (!is_own || fs::is_symlink(path, error))
+    refuse(fmt::format("it changes {}, which isn't one of the repo's own files", text::quote(name)));
+  return path.lexically_relative(root).string();
+}
+
+bool starts_file(Lines lines) {
+  return lines.size() > 1 && lines[0].starts_with("--- ") && lines[1].starts_with("+++ ");
+}
+
+/// Takes a hunk's lines, each with its sign. Its counts are often wrong, so it ends where its lines do.
+std::vector<std::string> take_hunk(Lines& lines) {
+  std::vector<std::string> hunk;
+  std::size_t trailing_blanks = 0;
+  for (; !lines.empty() && !starts_file(lines); lines = lines.subspan(1)) {
+    const std::string_view line = without_end(lines[0]);
+    const bool is_signature = line == "-- " && lines.size() > 1 && lines[1].find_first_of("0123456789") == 0;
+    if (is_signature || (!line.empty() && line.find_first_of(" +-\\") != 0)) break;
+    // Editors strip the space of an empty line of context.
+    trailing_blanks = line.empty() ? trailing_blanks + 1 : 0;
+    if (!line.starts_with('\\')) {
+      hunk.push_back((line.empty() ? " " : std::string(line)) + "\n");
+    } else if (!hunk.empty() && hunk.back().size() > 1) {
+      hunk.back().pop_back();
+    }
+  }
+  hunk.resize(hunk.size() - trailing_blanks);
+  return hunk;
+}
+
+/// Where the hunk's old lines are, nearest to where it says.
+std::optional<std::size_t> place(const FileChange& file, const std::vector<std::string>& hunk,
+                                 std::size_t stated) {
+  std::vector<std::string_view> wanted;
+  for (const std::string_view line : hunk) {
+    if (!line.starts_with('+')) wanted.push_back(without_end(line.substr(1)));
+  }
+  if (wanted.empty()) return std::min(stated, file.old.size());
+  const auto distance = [&](std::size_t at) { return std::max(at + 1, stated) - std::min(at + 1, stated); };
+  std::optional<std::size_t> best;
+  for (std::size_t at = 0; at + wanted.size() <= file.old.size(); ++at) {
+    if (best && distance(at) >= distance(*best)) break;
+    if (std::ranges::equal(Lines(file.old).subspan(at, wanted.size()), wanted, {}, without_end)) best = at;
+  }
+  return best;
+}
+
+void add_hunk(FileChange& file, const std::string& path, std::string_view header,
+              const std::vector<std::string>& hunk) {
+  const auto numbers = text::split(header, "@ -+,\r\n");
+  const auto at =
+      place(file, hunk, text::to_integer<std::size_t>(numbers.empty() ? "" : numbers[0]).value_or(0));
+  if (!at)
+    refuse(fmt::format("{} doesn't have the lines of the hunk {}", text::quote(path),
+                       text::quote(without_end(header))));
+  const bool crlf = !file.old.empty() && file.old[std::min(*at, file.old.size() - 1)].ends_with("\r\n");
+  std::size_t index = *at;
+  bool editing = false;
+  for (std::string line : hunk) {
+    if (line[0] != ' ' && !editing) file.edits.push_back({.first = index});
+    editing = line[0] != ' ';
+    if (line[0] == '-') ++file.edits.back().count;
+    if (line[0] != '+') {
+      ++index;
+      continue;
+    }
+    if (crlf && line.ends_with('\n')) line.insert(line.size() - 1, "\r");
+    file.edits.back().lines.push_back(line.substr(1));
+  }
+}
+
+FileChange& start_file(const fs::path& root, Lines lines, Changes& changes, std::string& path) {
+  const std::string before = name_in(lines[0]);
+  const std::string after = name_in(lines[1]);
+  const bool created = before == "/dev/null";
+  const bool removed = after == "/dev/null";
+  const bool has_prefix = (created || before.starts_with("a/")) && (removed || after.starts_with("b/"));
+  std::error_code ignored;
+  // `diff -u old.py new.py` names two files, of which one is the repo's.
+  const bool use_old = removed ||
+                       (!created && !fs::is_regular_file(root / after.substr(has_prefix ? 2 : 0), ignored)) ||
+                       !is_within((root / after).lexically_normal(), root);
+  if (has_prefix && !created && !removed && before.substr(2) != after.substr(2))
+    refuse("it renames a file, which husk can't try");
+  path = path_in_repo(root, use_old && !created ? before : after, has_prefix);
+  if (created && fs::exists(root / path, ignored))
+    refuse(fmt::format("it creates {}, which exists", text::quote(path)));
+  if (!changes.contains(path)) {
+    changes[path] = {
+        .old = lines_of(created ? "" : read_whole(root / path, max_source_size, "the patched file")),
+        .created = created,
+        .removed = removed};
+  }
+  return changes[path];
+}
+
+void check_edits(const std::string& path, FileChange& file) {
+  std::ranges::stable_sort(file.edits, {}, &Edit::first);
+  const auto overlap = [](const Edit& one, const Edit& next) { return one.first + one.count > next.first; };
+  if (std::ranges::adjacent_find(file.edits, overlap) != file.edits.end())
+    refuse("its hunks for " + text::quote(path) + " overlap");
+  if (file.edits.empty() || file.old.empty() || file.old.back().ends_with('\n')) return;
+  // Lines that are added after a last line with no end would be joined to it.
+  if (Edit& last = file.edits.back(); last.first == file.old.size()) {
+    last.lines.insert(last.lines.begin(), file.old.back() + "\n");
+    last = {last.first - 1, 1, last.lines};
+  }
+}
+
+}  // namespace
+
+Changes parse_diff(const fs::path& root, std::string_view diff) {
+  if (diff.size() > max_patch_size.bytes) refuse("it is over the limit of " + to_string(max_patch_size));
+  if (diff.starts_with("\xef\xbb\xbf")) diff.remove_prefix(3);
+  const std::vector<std::string> all = lines_of(diff);
+  Changes changes;
+  FileChange* file = nullptr;
+  std::string path;
+  for (Lines lines = all; !lines.empty();) {
+    if (starts_file(lines)) file = &start_file(root, lines, changes, path);
+    const std::string& line = lines[0];
+    lines = lines.subspan(1);
+    if (line.starts_with("rename from ") || line.starts_with("GIT binary patch"))
+      refuse("it renames a file or changes a binary one, which husk can't try");
+    if (file != nullptr && line.starts_with("@@")) add_hunk(*file, path, line, take_hunk(lines));
+  }
+  for (auto& [name, change] : changes) check_edits(name, change);
+  std::erase_if(changes, [](const auto& change) { return change.second.edits.empty(); });
+  if (changes.empty()) refuse("it isn't a unified diff in UTF-8, or changes nothing");
+  return changes;
+}
+
+}  // namespace husk::audit::confirming

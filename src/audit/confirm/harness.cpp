@@ -1,0 +1,137 @@
+#include "audit/confirm/harness.hpp"
+
+#include <fmt/format.h>
+#include <husk/detonate.hpp>
+#include <nlohmann/json.hpp>
+
+#include "audit/confirm/probes.hpp"
+#include "audit/guest/source.hpp"
+#include "audit/paths.hpp"
+#include "text/printable.hpp"
+#include "text/strings.hpp"
+
+namespace husk::audit::confirming {
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::json;
+
+Result run_guest(std::string_view script, std::string_view package, const Json& request, Options options) {
+  for (const std::string_view name : guest::names()) {
+    if (name.starts_with(package))
+      options.files.push_back(InputFile::from_memory(std::string(name), std::string(guest::source(name))));
+  }
+  options.input = request.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return detonate(guest::source(script), options);
+}
+
+Json plan_for(const Question& question, const Suspect& suspect) {
+  return {{"path", suspect.location.path},  {"line", suspect.location.line},
+          {"last_line", suspect.last_line}, {"class", to_string(question.weakness)},
+          {"canary", question.canary},      {"probes", probes_for(question.weakness, question.canary)},
+          {"patched", Json::object()},      {"replay", nullptr}};
+}
+
+std::optional<Wall> early_end(const Result& result) {
+  if (result.timed_out()) return Wall{"timeout", "the container reached its time limit"};
+  if (result.outcome == Outcome::out_of_memory)
+    return Wall{"out_of_memory", "the container reached its memory limit"};
+  if (result.outcome == Outcome::output_limit)
+    return Wall{"too_many_calls", "the trace reached the output limit"};
+  if (result.succeeded()) return std::nullopt;
+  return Wall{"crash", "the harness was ended early. " + text::excerpt(result.err)};
+}
+
+Trace trace_of(const fs::path& root, const std::optional<std::string>& setup, Json plan,
+               Options options) try {
+  // Under its own name, since a repo may be a package that imports itself.
+  const std::string name = root.filename().string();
+  const std::string folder = "repo/" + (text::is_utf8(name) && !name.empty() ? name : "repo");
+  options.files.push_back(InputFile::from_path(root, folder));
+  if (setup) options.files.push_back(InputFile::from_memory("setup/husk_setup.py", *setup));
+  // The harness stops in time to report what it has.
+  plan.update({{"repo", folder},
+               {"setup", setup ? Json("setup/husk_setup.py") : Json()},
+               {"seconds", options.timeout.count() * 0.75}});
+  const Result result = run_guest("confirm.py", "husk_harness/", plan, std::move(options));
+  Trace trace = parse_trace(result.out);
+  if (const auto wall = early_end(result)) trace.walls.insert(trace.walls.begin(), *wall);
+  return trace;
+} catch (const Error& error) {
+  if (error.kind() != ErrorKind::sandbox_failed) throw;
+  return {.walls = {{"crash", error.what()}}};
+}
+
+}  // namespace
+
+Harness::Harness(fs::path root, const ConfirmOptions& options) : root_(std::move(root)) {
+  if (options.setup) setup_ = read_whole(*options.setup, max_source_size, "the set-up file");
+  const Options& given = options.sandbox;
+  const std::uint64_t copy = measure(root_).bytes;
+  const Size tmp =
+      given.tmp_size.value_or(Size(copy + std::min(MiB(128).bytes, given.memory.value_or(GiB(1)).bytes / 4)));
+  sandbox_ = {.timeout = given.timeout,
+              // The harness keeps a second copy, to put the files back from.
+              .memory = given.memory.value_or(Size(tmp.bytes + copy + MiB(768).bytes)),
+              .cpus = given.cpus,
+              .pids = given.pids,
+              .tmp_size = tmp,
+              .image = given.image,
+              .engine = given.engine,
+              .runtime = given.runtime,
+              .env = given.env,
+              .max_output = given.max_output,
+              .max_files = 0,
+              .cancel = given.cancel,
+              .start_timeout = given.start_timeout};
+  // So that a set has the same order before and after a patch.
+  sandbox_.env.emplace("PYTHONHASHSEED", "0");
+}
+
+Trace Harness::explore(const Question& question, const Suspect& suspect) const {
+  return trace_of(root_, setup_, plan_for(question, suspect), sandbox_);
+}
+
+Trace Harness::replay(const Question& question, const Suspect& suspect, const std::vector<Control>& controls,
+                      const Changes& changes) const {
+  Json plan = plan_for(question, suspect);
+  for (const Control& control : controls) {
+    Json choices = Json::object();
+    for (const auto& [slot, choice] : control.choices)
+      choices[slot] = Json::array({choice.shape, choice.text});
+    plan["replay"].push_back({{"path", control.path}, {"name", control.name}, {"choices", choices}});
+  }
+  Options options = sandbox_;
+  for (const auto& [path, file] : changes) {
+    const std::string name = fmt::format("patched/{}", options.files.size());
+    options.files.push_back(InputFile::from_memory(name, file.patched()));
+    plan["patched"][path] = file.removed ? Json() : Json(name);
+  }
+  return trace_of(root_, setup_, std::move(plan), std::move(options));
+}
+
+Patch Harness::propose(const Suspect& suspect, const std::vector<Call>& calls) const {
+  Options options = sandbox_;
+  Json request{{"class", to_string(suspect.weakness)}, {"calls", Json::array()}};
+  std::set<std::string> sent;
+  for (const Call& call : calls) {
+    std::vector<Frame> frames(call.stack.rbegin(), call.stack.rend());
+    if (call.flagged && !call.direct) frames.push_back({suspect.location.path, suspect.location.line});
+    Json places = Json::array();
+    for (const Frame& frame : frames) {
+      // The repo's code could have named any file.
+      Location place{frame.path, frame.line};
+      if (locate(root_, place) || place.path != frame.path) continue;
+      if (sent.insert(place.path).second)
+        options.files.push_back(InputFile::from_path(root_ / place.path, "repo/" + place.path));
+      places.push_back({{"path", place.path}, {"line", place.line}, {"function", frame.function}});
+    }
+    if (!places.empty()) request["calls"].push_back({{"places", places}, {"style", call.style}});
+  }
+  const Result result = run_guest("fix.py", "husk_fixes/", request, std::move(options));
+  if (result.succeeded() && !result.out.empty()) return {.diff = result.out};
+  return {.reason =
+              fmt::format("no rule fits ({}): try --patch or --patch-command", text::excerpt(result.err))};
+}
+
+}  // namespace husk::audit::confirming

@@ -1,0 +1,251 @@
+#include "audit/confirm/oracle.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "audit/confirm/probes.hpp"
+#include "text/json.hpp"
+#include "text/strings.hpp"
+
+namespace husk::audit::confirming {
+namespace {
+
+using Calls = std::vector<const Call*>;
+
+const std::map<std::string_view, std::string_view> next_steps{
+    {"unsupported_class",
+     "Review it by hand: husk settles SQL injection, command injection and path traversal"},
+    {"outside_repo", "Give --repo the folder that was scanned"},
+    {"missing_file", "Give --repo the folder that was scanned, or scan it again"},
+    {"stale_line", "Scan the code again"},
+    {"no_call", "Settle the finding on the line that makes the call"},
+    {"syntax_error", "Use an --image whose Python can parse the file"},
+    {"import_error",
+     "Build an image with the dependencies (husk image build NAME -r FILE), or supply state with --setup"},
+    {"setup_error", "Mend the --setup file"},
+    {"needs_data", "Supply the data with --setup FILE"},
+    {"line_not_reached", "Supply state, or inputs that get there, with --setup FILE"},
+    {"no_sink", "Review it by hand: the value goes to a call that husk doesn't record, or to none"},
+    {"unparsed_language", "Review how the program treats that argument"},
+    {"stored_input", "Check whether a user can choose what is stored there"},
+    {"masked", "Mend the earlier call, and confirm again"},
+    {"timeout", "Raise --timeout, or replace what blocks with --setup FILE"},
+    {"out_of_memory", "Raise --memory"},
+    {"too_many_calls", "Supply less data with --setup FILE"},
+    {"crash", "Run the code with `husk run` to see why"},
+};
+
+/// What one probe did, at its worst.
+struct Sighting {
+  const Control* control = nullptr;
+  const Probe* probe = nullptr;
+  const Call* call = nullptr;
+  Effect effect = Effect::rejected;
+};
+
+class Judge {
+ public:
+  Judge(const Question& question, const std::vector<Control>& controls) : question_(question) {
+    for (const Control& control : controls) {
+      uses_files_ |= std::ranges::any_of(
+          control.run.calls, [&](const Call& call) { return !call.check && is_flagged(control, call); });
+    }
+  }
+
+  [[nodiscard]] Calls judged(const Control& control, const Run& run) const {
+    Calls calls;
+    for (const Call& call : run.calls) {
+      // Code may well ask whether a path exists before it checks where that leads.
+      if (is_flagged(control, call) && (!call.check || call.direct || !uses_files_)) calls.push_back(&call);
+    }
+    return calls;
+  }
+
+  [[nodiscard]] Effect effect(const Control& control, const Probe& probe, const Call& call) const {
+    const Calls all = judged(control, control.run);
+    Calls benign = all;
+    std::erase_if(benign, [&](const Call* other) { return other->stack != call.stack; });
+    if (benign.empty()) benign = all;
+    const Effect found = effect_on(question_.weakness, question_.canary, control, probe, call, benign);
+    const bool same =
+        std::ranges::any_of(benign, [&](const Call* other) { return spell(*other) == spell(call); });
+    return found == Effect::never_flowed && !same ? Effect::neutralised : found;
+  }
+
+  [[nodiscard]] Sighting sight(const Control& control, const Probe& probe) const {
+    Sighting worst{&control, &probe};
+    for (const Call* call : judged(control, probe.run)) {
+      const Effect found = effect(control, probe, *call);
+      if (worst.call == nullptr || found > worst.effect) worst = {&control, &probe, call, found};
+    }
+    return worst;
+  }
+
+ private:
+  /// A probe can change a text so much that the harness no longer links it to the flagged statement.
+  [[nodiscard]] bool is_flagged(const Control& control, const Call& call) const {
+    const auto same_place = [&](const Call& other) { return other.flagged && other.stack == call.stack; };
+    return question_.every_call || call.flagged || std::ranges::any_of(control.run.calls, same_place);
+  }
+
+  const Question& question_;
+  bool uses_files_ = false;
+};
+
+Evidence evidence_of(const Judge& judge, const Sighting& sighting) {
+  const Control& control = *sighting.control;
+  Evidence evidence{.entry = control.name.empty() ? control.path : control.path + ": " + control.name,
+                    .notes = control.notes};
+  for (const auto& [slot, choice] : control.choices)
+    evidence.inputs[slot] = choice.text.empty() ? "(" + choice.shape + ")" : choice.text;
+  if (sighting.probe != nullptr)
+    std::tie(evidence.input, evidence.probe) = std::tie(sighting.probe->slot, sighting.probe->text);
+  const Calls benign = judge.judged(control, control.run);
+  const auto same = std::ranges::find_if(benign, [&](const Call* call) {
+    return sighting.call != nullptr && call->stack == sighting.call->stack;
+  });
+  const Call* const before = same != benign.end() ? *same : benign.empty() ? nullptr : benign.back();
+  if (before != nullptr) evidence.control = spell(*before);
+  if (sighting.call != nullptr) evidence.reached = spell(*sighting.call);
+  if (const Call* const shown = sighting.call != nullptr ? sighting.call : before)
+    std::tie(evidence.chain, evidence.sink) = std::tie(shown->stack, shown->api);
+  return evidence;
+}
+
+/// Why a probe that injected nothing proves nothing either.
+std::optional<Wall> doubt(const Question& question, const Sighting& sighting) {
+  const Run& run = sighting.probe->run;
+  const std::string& slot = sighting.probe->slot;
+  if (sighting.effect == Effect::injected)
+    return Wall{"stored_input", slot + " is injectable, but the server keeps that value"};
+  if (sighting.effect == Effect::unknown)
+    return Wall{"unparsed_language",
+                slot + " may choose the program, or reach an interpreter whose input husk doesn't parse"};
+  if (run.dropped) return Wall{"too_many_calls", "the calls were too many or too long to record"};
+  if (sighting.call != nullptr) return std::nullopt;
+  if (!run.ended()) return Wall{run.end == "timeout" ? "timeout" : "crash", "with a probe in " + slot};
+  const auto broken = std::ranges::find_if(run.calls, [&](const Call& call) {
+    return call.failure && text::contains(call.text, question.canary) && !call.stack.empty();
+  });
+  if (broken == run.calls.end() || question.weakness != Weakness::sql_injection) return std::nullopt;
+  return Wall{"masked", fmt::format("a probe in {} broke the query at {}:{} first", slot,
+                                    broken->stack.back().path, broken->stack.back().line)};
+}
+
+SettledFinding confirmed(Weakness weakness, const std::string& slot) {
+  const auto [reason, deed] =
+      weakness == Weakness::sql_injection ? std::pair("structure_changed", "changed the SQL's structure")
+      : weakness == Weakness::command_injection ? std::pair("command_added", "added a command")
+                                                : std::pair("folder_left", "led out of the folder");
+  return {.verdict = Conclusion::confirmed,
+          .reason = reason,
+          .message = fmt::format("a probe in {} {}", slot, deed)};
+}
+
+/// What stopped a slot's probes. Where some were refused, the rest were harmless there anyway.
+Effect fate_of(const std::set<Effect>& effects) {
+  for (const Effect effect :
+       {Effect::bound, Effect::names_the_folder, Effect::rejected, Effect::neutralised}) {
+    if (effects.contains(effect)) return effect;
+  }
+  return Effect::never_flowed;
+}
+
+SettledFinding not_reproduced(const std::map<std::string, std::set<Effect>>& by_slot, Effect furthest) {
+  static const std::map<Effect, std::pair<const char*, const char*>> words{
+      {Effect::names_the_folder, {"", "names the folder"}},
+      {Effect::never_flowed, {"never_flowed", "never flowed there"}},
+      {Effect::rejected, {"rejected", "was rejected"}},
+      {Effect::neutralised, {"neutralised", "was neutralised"}},
+      {Effect::bound, {"bound", "was bound"}}};
+  std::vector<std::string> fates;
+  fates.reserve(by_slot.size());
+  for (const auto& [slot, effects] : by_slot) {
+    fates.push_back(slot + " " + words.at(fate_of(effects)).second);
+  }
+  return {.verdict = Conclusion::not_reproduced,
+          .reason = words.at(furthest).first,
+          .message = fates.empty() ? "the call ran, and took no input"
+                                   : fmt::format("the call ran, and {}", fmt::join(fates, ", "))};
+}
+
+SettledFinding settle(const Question& question, const std::vector<Control>& controls) {
+  const Judge judge(question, controls);
+  const auto with_evidence = [&](SettledFinding finding, const Sighting& sighting) {
+    finding.evidence = evidence_of(judge, sighting);
+    return finding;
+  };
+  std::optional<SettledFinding> doubted;
+  std::map<std::string, std::set<Effect>> by_slot;
+  std::map<Effect, Sighting> examples{{Effect::never_flowed, {&controls.front()}}};
+  for (const Control& control : controls) {
+    if (!control.complete && !doubted)
+      doubted = with_evidence(uncertain({"timeout", "not every probe was run"}), {&control});
+    for (const Probe& probe : control.probes) {
+      if (probe.form == twin_form) continue;
+      const Sighting sighting = judge.sight(control, probe);
+      if (sighting.effect == Effect::injected && !probe.slot.starts_with("session:"))
+        return with_evidence(confirmed(question.weakness, probe.slot), sighting);
+      if (const auto wall = doubt(question, sighting); wall && !doubted)
+        doubted = with_evidence(uncertain(*wall), sighting);
+      by_slot[probe.slot].insert(sighting.effect);
+      examples.emplace(sighting.effect, sighting);
+    }
+  }
+  if (doubted) return *doubted;
+  Effect furthest = Effect::never_flowed;
+  for (const auto& [slot, effects] : by_slot) furthest = std::max(furthest, fate_of(effects));
+  return with_evidence(not_reproduced(by_slot, furthest), examples.at(furthest));
+}
+
+}  // namespace
+
+std::string spell(const Call& call) {
+  const auto listed = [](std::vector<std::string> items) {
+    std::ranges::transform(items, items.begin(), text::json_string);
+    return fmt::format("[{}]", fmt::join(items, ", "));
+  };
+  if (!call.resolved.empty()) return call.resolved;
+  if (!call.argv.empty())
+    return call.argv.size() == 3 && call.argv[2] == call.text ? call.text : listed(call.argv);
+  std::vector<std::string> values(call.bound.size());
+  std::ranges::transform(call.bound, values.begin(), [](const auto& value) { return value.second; });
+  return values.empty() ? call.text : call.text + " with " + listed(values);
+}
+
+SettledFinding uncertain(const Wall& wall) {
+  const auto step =
+      next_steps.contains(wall.reason) ? next_steps.find(wall.reason) : next_steps.find("crash");
+  return {
+      .reason = std::string(step->first), .message = wall.message, .next_step = std::string(step->second)};
+}
+
+std::vector<Control> deciding_controls(const Question& question, const Trace& trace) {
+  std::vector<Control> callers = trace.controls;
+  std::erase_if(callers, [](const Control& control) { return control.whole; });
+  return injected_calls(question, callers).empty() ? trace.controls : callers;
+}
+
+std::vector<Call> injected_calls(const Question& question, const std::vector<Control>& controls) {
+  const Judge judge(question, controls);
+  std::vector<Call> calls;
+  for (const Control& control : controls) {
+    for (const Probe& probe : control.probes) {
+      for (const Call* call : judge.judged(control, probe.run)) {
+        const bool is_new = std::ranges::find(calls, call->stack, &Call::stack) == calls.end();
+        if (is_new && judge.effect(control, probe, *call) == Effect::injected) calls.push_back(*call);
+      }
+    }
+  }
+  return calls;
+}
+
+SettledFinding judge(const Question& question, const Trace& trace) {
+  if (!trace.controls.empty()) return settle(question, deciding_controls(question, trace));
+  return uncertain(trace.walls.empty() ? Wall{"crash", "the harness ended without a word"}
+                                       : trace.walls.front());
+}
+
+}  // namespace husk::audit::confirming

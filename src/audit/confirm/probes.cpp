@@ -1,0 +1,175 @@
+#include "audit/confirm/probes.hpp"
+
+#include <random>
+
+#include "audit/confirm/shell_text.hpp"
+#include "audit/confirm/sql_text.hpp"
+#include "audit/paths.hpp"
+#include "text/strings.hpp"
+
+namespace husk::audit::confirming {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+using Calls = std::vector<const Call*>;
+using text::contains;
+
+/// Each SQL probe compares the canary with itself. Escaping leaves that in a string, and a cast loses it.
+Effect sql_effect(const std::string& canary, const Call& call) {
+  const std::vector<SqlToken> tokens = sql_tokens(call.text, call.dialect);
+  const SqlToken bare{SqlToken::Kind::word, canary};
+  for (std::size_t index = 2; index < tokens.size(); ++index) {
+    const std::string& between = tokens[index - 1].text;
+    if (tokens[index - 2] == bare && tokens[index] == bare && (between == "=" || between == "is"))
+      return Effect::injected;
+  }
+  if (contains(call.text, canary)) return Effect::neutralised;
+  const bool bound =
+      std::ranges::any_of(call.bound, [&](const auto& value) { return contains(value.second, canary); });
+  return bound ? Effect::bound : Effect::never_flowed;
+}
+
+/// Whether the word is a program for an interpreter that isn't a shell, or for a shell elsewhere.
+bool is_interpreted(const Words& command, std::size_t word) {
+  std::string program = fs::path(command[0]).filename().string();
+  program.erase(program.find_last_not_of("0123456789.") + 1);
+  const auto is = [&](std::string_view spaced) { return contains(spaced, " " + program + " "); };
+  if (is(" ssh watch cmd cmd.exe powershell pwsh ")) return true;
+  if (is(" awk gawk sed ")) return word == 1 || command[word - 1] == "-e";
+  return is(" python perl ruby node php psql mysql fish csh tcsh ") &&
+         contains(" -c -e -r ", " " + command[word - 1] + " ");
+}
+
+Effect command_effect(const std::string& canary, const Call& call, const Calls& benign) {
+  const ShellReading reading = read_command(call.argv);
+  std::size_t before = benign.empty() ? 0 : SIZE_MAX;
+  for (const Call* other : benign) before = std::min(before, read_command(other->argv).commands.size());
+  Effect effect = Effect::never_flowed;
+  for (const Words& command : reading.commands) {
+    const bool added = reading.commands.size() > before && command[0].starts_with("husk" + canary);
+    // A here-document's lines look like commands.
+    if (added && !contains(call.text, "<<")) return Effect::injected;
+    for (std::size_t word = 0; word < command.size(); ++word) {
+      if (contains(command[word], canary) && (word == 0 || is_interpreted(command, word)))
+        effect = Effect::unknown;
+    }
+  }
+  if (effect == Effect::unknown || reading.partial) return Effect::unknown;
+  const auto holds_probe = [&](const std::string& word) { return contains(word, canary); };
+  if (std::ranges::none_of(call.argv, holds_probe)) return Effect::never_flowed;
+  const bool is_argument =
+      std::ranges::any_of(reading.commands, [&](const Words& command) { return command == call.argv; });
+  return is_argument || !contains(call.text, canary) ? Effect::bound : Effect::neutralised;
+}
+
+/// The deepest folder that holds the path for both benign values of the slot.
+fs::path folder_of(const Control& control, const std::string& slot, const Call& benign) {
+  fs::path folder = fs::path(benign.resolved).parent_path();
+  for (const Probe& twin : control.probes) {
+    if (twin.slot != slot || twin.form != twin_form) continue;
+    for (const Call& other : twin.run.calls) {
+      if (other.stack != benign.stack || other.api != benign.api || !contains(other.resolved, twin.text))
+        continue;
+      while (!is_within(other.resolved, folder) && folder.has_relative_path()) folder = folder.parent_path();
+    }
+  }
+  return folder;
+}
+
+/// A parameter that starts a path which another input ends .
+bool names_the_folder(const Control& control, const std::string& slot, const Call& benign) {
+  const auto own = control.choices.find(slot);
+  if (!slot.starts_with("parameter:") || own == control.choices.end()) return false;
+  const fs::path folder = fs::path(benign.cwd) / own->second.text;
+  const std::string rest = fs::path(benign.resolved).lexically_relative(folder).string();
+  return is_within(benign.resolved, folder) && std::ranges::any_of(control.choices, [&](const auto& other) {
+           return other.first != slot && other.second.shape != "option" && !other.second.text.empty() &&
+                  contains(rest, other.second.text);
+         });
+}
+
+Effect path_effect(const std::string& canary, const Control& control, const Probe& probe, const Call& call,
+                   const Calls& benign) {
+  // A lone ".." that ends the path names a folder, and opens no file.
+  const bool climbs =
+      probe.form == ".." && contains("/" + call.text, "/../") &&
+      std::ranges::none_of(benign, [&](const Call* other) { return other->resolved == call.resolved; });
+  if (!contains(call.resolved, canary) && !climbs) return Effect::never_flowed;
+  if (std::ranges::any_of(benign,
+                          [&](const Call* other) { return names_the_folder(control, probe.slot, *other); }))
+    return Effect::names_the_folder;
+  const auto stays = [&](const Call* other) {
+    return is_within(call.resolved, folder_of(control, probe.slot, *other));
+  };
+  return benign.empty() || std::ranges::any_of(benign, stays) ? Effect::neutralised : Effect::injected;
+}
+
+Words sql_meaning(const Call& call) {
+  Words meaning;
+  for (const SqlToken& token : sql_tokens(call.text, call.dialect)) {
+    using Kind = SqlToken::Kind;
+    const auto bound = token.kind == Kind::placeholder ? call.bound.find(token.text) : call.bound.end();
+    const bool is_number = token.kind == Kind::word && text::to_integer<long>(token.text);
+    const bool is_value =
+        token.kind == Kind::string || token.kind == Kind::name || is_number || bound != call.bound.end();
+    const std::string& value = bound != call.bound.end() ? bound->second : token.text;
+    if (is_value && meaning.size() > 1 && meaning.back() == "||" &&
+        meaning[meaning.size() - 2].starts_with('\'')) {
+      meaning.pop_back();
+      meaning.back() += value;
+    } else {
+      meaning.push_back((is_value ? "'" : token.kind == Kind::placeholder ? "?" : "") + value);
+    }
+  }
+  if (!meaning.empty() && meaning.back() == ";") meaning.pop_back();
+  return meaning;
+}
+
+}  // namespace
+
+std::string fresh_canary() {
+  std::random_device source;
+  return std::to_string(std::uniform_int_distribution(20'000'000, 99'999'999)(source));
+}
+
+Words probes_for(Weakness weakness, const std::string& canary) {
+  Words probes;
+  if (weakness == Weakness::sql_injection) {
+    probes = {"{}' AND @=@ AND ''='", "{} AND @ IS @", "{}\" AND @=@ AND \"\"=\"",
+              "{}'||(@=@)||'",        "{}+(@=@)",      "{}\\' AND @=@ -- ",
+              "{}`,@=@,`{}",          "{}],@=@,[{}"};
+  } else if (weakness == Weakness::command_injection) {
+    probes = {"{};husk@ ",     "{}$(husk@)", "{}`husk@`", "{}';husk@ '",
+              "{}\";husk@ \"", "{}|husk@ ",  "{}&husk@ ", "{}\nhusk@ "};
+  } else {
+    probes = {std::string(twin_form),
+              "../@{}",
+              "/husk@/{}",
+              "{}/../../../../../../../../@{}",
+              "....//@{}",
+              "..%2f@{}",
+              "../{folder}@/{}",
+              ".."};
+  }
+  for (std::string& probe : probes) {
+    for (std::size_t at = 0; (at = probe.find('@')) != std::string::npos;) probe.replace(at, 1, canary);
+  }
+  return probes;
+}
+
+Effect effect_on(Weakness weakness, const std::string& canary, const Control& control, const Probe& probe,
+                 const Call& call, const Calls& benign) {
+  if (weakness == Weakness::sql_injection) return sql_effect(canary, call);
+  if (weakness == Weakness::command_injection) return command_effect(canary, call, benign);
+  return path_effect(canary, control, probe, call, benign);
+}
+
+Words meaning_of(Weakness weakness, const Call& call) {
+  if (weakness == Weakness::sql_injection) return sql_meaning(call);
+  if (weakness == Weakness::command_injection) return read_command(call.argv).meaning;
+  // open(), os.open() and pathlib do the same.
+  return {call.api.substr(call.api.find('.') + 1), call.resolved};
+}
+
+}  // namespace husk::audit::confirming

@@ -1,0 +1,29 @@
+// The checkout whose findings are settled. It is only read.
+#pragma once
+
+#include <husk/audit/confirm.hpp>
+
+namespace husk::audit::confirming {
+
+/// Why a finding is uncertain. next_step() knows each reason.
+struct Wall {
+  std::string reason;
+  std::string message;
+};
+
+/// A whole file. `role` is for messages. Throws invalid_input.
+std::string read_whole(const std::filesystem::path& file, Size limit, std::string_view role);
+
+/// Lines with their ends. Only a newline ends one.
+std::vector<std::string> lines_of(std::string_view text);
+
+/// Throws invalid_input unless it is a folder.
+std::filesystem::path repo_root(const std::filesystem::path& repo);
+
+/// The room that a copy takes in /tmp. Throws invalid_input past max_repo_size.
+Size measure(const std::filesystem::path& root);
+
+/// Makes the path relative to the repo, and fills in the line's code, or says why it can't.
+std::optional<Wall> locate(const std::filesystem::path& root, Location& location);
+
+}  // namespace husk::audit::confirming

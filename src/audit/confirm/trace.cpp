@@ -1,0 +1,84 @@
+#include "audit/confirm/trace.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "text/strings.hpp"
+
+namespace husk::audit::confirming {
+namespace {
+
+using Json = nlohmann::json;
+
+Call to_call(const Json& json) {
+  Call call{.api = json.at("api"),
+            .text = json.at("text"),
+            .direct = json.at("direct"),
+            .flagged = json.at("flagged"),
+            .bound = json.value("bound", std::map<std::string, std::string>()),
+            .dialect = json.value("dialect", ""),
+            .style = json.value("style", ""),
+            .argv = json.value("argv", std::vector<std::string>()),
+            .resolved = json.value("resolved", ""),
+            .cwd = json.value("cwd", ""),
+            .check = json.value("check", false)};
+  for (const Json& frame : json.at("stack"))
+    call.stack.push_back({frame.at("path"), frame.at("line"), frame.at("function")});
+  if (json.contains("failed")) call.failure = json.at("failed").get<std::string>();
+  return call;
+}
+
+Run to_run(const Json& json) {
+  Run run{.dropped = json.at("dropped"),
+          .end = json.at("end"),
+          .result = json.at("result"),
+          .printed = json.at("printed"),
+          .hints = json.at("hints")};
+  for (const Json& call : json.at("calls")) run.calls.push_back(to_call(call));
+  return run;
+}
+
+Control to_control(const Json& json) {
+  Control control{.path = json.at("entry").at("path"),
+                  .name = json.at("entry").at("name"),
+                  .whole = json.at("entry").at("whole"),
+                  .notes = json.at("notes"),
+                  .run = to_run(json.at("run")),
+                  .again = to_run(json.at("again"))};
+  for (const auto& [slot, choice] : json.at("choices").items())
+    control.choices[slot] = {choice.at(0), choice.at(1)};
+  return control;
+}
+
+void take(const Json& json, Trace& trace, bool& probing) {
+  const std::string event = json.at("event");
+  if (event == "control") {
+    trace.controls.push_back(to_control(json));
+    probing = true;
+  } else if (event == "wall") {
+    trace.walls.push_back({json.at("reason"), json.at("detail").get<std::string>().substr(0, 1000)});
+  } else if (event == "probe" && probing) {
+    trace.controls.back().probes.push_back(
+        {json.at("slot"), json.at("form"), json.at("text"), to_run(json.at("run"))});
+  } else if (event == "probed" && probing) {
+    trace.controls.back().complete = true;
+  }
+}
+
+}  // namespace
+
+Trace parse_trace(std::string_view lines) {
+  Trace trace;
+  bool probing = false;
+  for (const std::string_view line : text::split(lines, "\n")) {
+    try {
+      take(Json::parse(line, [](int depth, Json::parse_event_t, Json&) { return depth < 16; }), trace,
+           probing);
+    } catch (const Json::exception&) {
+      // The line may have been a probe that got through, so its control is never complete.
+      probing = false;
+    }
+  }
+  return trace;
+}
+
+}  // namespace husk::audit::confirming

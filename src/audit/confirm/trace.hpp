@@ -1,0 +1,75 @@
+// What the harness saw. It comes from a container that ran the repo's code, so any of it may be missing.
+#pragma once
+
+#include <set>
+
+#include "audit/confirm/repo.hpp"
+
+namespace husk::audit::confirming {
+
+/// A call of a sink.
+struct Call {
+  std::string api{};
+  std::string text{};  ///< The SQL, the command or the path, as given.
+  std::vector<Frame> stack{};
+  bool direct = false;   ///< The flagged statement makes the call,
+  bool flagged = false;  ///< or builds its text, or hands it an input.
+  std::optional<std::string> failure{};
+
+  std::map<std::string, std::string> bound{};  ///< SQL: by name, or by position from "1".
+  std::string dialect{};
+  std::string style{};  ///< The driver's placeholder.
+
+  std::vector<std::string> argv{};
+
+  std::string resolved{};
+  std::string cwd{};
+  bool check = false;  ///< It only asks whether the path exists.
+};
+
+/// One trial.
+struct Run {
+  std::vector<Call> calls{};
+  bool dropped = false;  ///< Some calls were too many or too long to record.
+  std::string end{};     ///< "returned", "raised", "timeout" or "crash".
+  std::string result{};
+  std::string printed{};
+  std::set<std::string> hints{};  ///< What the code compared the inputs with.
+
+  [[nodiscard]] bool ended() const { return end == "returned" || end == "raised"; }
+};
+
+struct Probe {
+  std::string slot{};
+  std::string form{};
+  std::string text{};
+  Run run{};
+};
+
+struct Choice {
+  std::string shape{};
+  std::string text{};
+};
+
+/// Benign inputs that reach the flagged call, and what probes did in their place.
+struct Control {
+  std::string path{};
+  std::string name{};  ///< The entry's. Empty for a script.
+  bool whole = false;  ///< A parameter is the sink's whole text.
+  std::map<std::string, Choice> choices{};
+  std::vector<std::string> notes{};
+  Run run{};
+  Run again{};
+  std::vector<Probe> probes{};
+  bool complete = false;  ///< Every probe was run.
+};
+
+struct Trace {
+  std::vector<Control> controls{};
+  std::vector<Wall> walls{};  ///< The first is from the entry nearest to the flagged line.
+};
+
+/// Lines that make no sense are passed over.
+Trace parse_trace(std::string_view lines);
+
+}  // namespace husk::audit::confirming

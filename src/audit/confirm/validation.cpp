@@ -1,0 +1,118 @@
+#include "audit/confirm/validation.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "audit/confirm/probes.hpp"
+#include "text/printable.hpp"
+
+namespace husk::audit::confirming {
+namespace {
+
+using Calls = std::vector<const Call*>;
+
+/// A guard may well add a check for existence.
+Calls deeds(const Run& run) {
+  Calls calls;
+  for (const Call& call : run.calls) {
+    if (!call.check) calls.push_back(&call);
+  }
+  return calls;
+}
+
+bool worked(const Control& control) {
+  const auto last =
+      std::find_if(control.run.calls.rbegin(), control.run.calls.rend(), std::mem_fn(&Call::flagged));
+  return control.run.end == "returned" && last != control.run.calls.rend() && !last->failure;
+}
+
+std::optional<Patch> compare_calls(Weakness weakness, const Control& before, const Control& after) {
+  const Calls old = deeds(before.run);
+  const Calls now = deeds(after.run);
+  if (now.size() < old.size() || after.run.calls.empty()) {
+    if (!std::ranges::includes(before.run.hints, after.run.hints))
+      return Patch{PatchStatus::needs_review,
+                   "the patch only lets listed values through, and the control's isn't one"};
+    return Patch{PatchStatus::failed,
+                 fmt::format("the control made {} of its {} calls, and {} {}", now.size(), old.size(),
+                             after.run.end, text::quote(after.run.result))};
+  }
+  for (std::size_t index = 0; index < old.size(); ++index) {
+    if (now[index]->failure && !old[index]->failure && now.size() == old.size())
+      return Patch{PatchStatus::failed, "the control's call now fails with " + *now[index]->failure};
+    if (meaning_of(weakness, *old[index]) != meaning_of(weakness, *now[index])) {
+      return Patch{PatchStatus::needs_review,
+                   fmt::format("the control's call was {}, and is now {}", text::quote(spell(*old[index])),
+                               text::quote(spell(*now[index])))};
+    }
+  }
+  if (now.size() > old.size())
+    return Patch{PatchStatus::needs_review,
+                 "the control makes a further call: " + text::quote(spell(*now.back()))};
+  return std::nullopt;
+}
+
+/// How the control's behaviour changed, if it did.
+std::optional<Patch> compare(Weakness weakness, const Control& before, const Control& after) {
+  const auto outcome = [](const Run& run) { return run.end + " " + text::quote(run.result); };
+  const auto same = [](const Run& one, const Run& other) {
+    return one.end == other.end && one.result == other.result;
+  };
+  std::optional<Patch> change = compare_calls(weakness, before, after);
+  const bool lost_calls = deeds(after.run).size() < deeds(before.run).size();
+  if (lost_calls || (change && change->status == PatchStatus::failed)) return change;
+  if (!same(before.run, after.run)) {
+    if (!same(before.run, before.again) && after.run.end == before.run.end)
+      return Patch{PatchStatus::needs_review,
+                   "the control's result differs from run to run, so it can't be compared"};
+    return Patch{PatchStatus::failed,
+                 fmt::format("the control {} before, and now {}", outcome(before.run), outcome(after.run))};
+  }
+  if (!change && before.run.printed != after.run.printed) {
+    return Patch{PatchStatus::needs_review,
+                 fmt::format("the control printed {} before, and now {}", text::quote(before.run.printed),
+                             text::quote(after.run.printed))};
+  }
+  return change;
+}
+
+}  // namespace
+
+Patch validate(const Question& question, const std::vector<Control>& before, const Trace& after) {
+  const SettledFinding verdict = judge(question, after);
+  if (verdict.verdict == Conclusion::confirmed) {
+    const Frame at = verdict.evidence.chain.empty() ? Frame() : verdict.evidence.chain.back();
+    return {PatchStatus::failed,
+            fmt::format("with the patch, {} at {}:{}", verdict.message, at.path, at.line)};
+  }
+  if (!after.walls.empty()) {
+    const Wall& wall = after.walls.front();
+    return {wall.reason == "timeout" ? PatchStatus::needs_review : PatchStatus::failed,
+            fmt::format("the patched code doesn't run ({}): {}", wall.reason, wall.message)};
+  }
+  if (after.controls.size() != before.size())
+    return {PatchStatus::needs_review, "not every control was run again"};
+
+  const bool any_worked = std::ranges::any_of(before, worked);
+  std::optional<Patch> doubt;
+  for (std::size_t index = 0; index < before.size(); ++index) {
+    // An error that the patch changes or cures says nothing against it.
+    if (any_worked && !worked(before[index])) continue;
+    const std::optional<Patch> change = compare(question.weakness, before[index], after.controls[index]);
+    if (change && change->status == PatchStatus::failed) return *change;
+    if (!doubt) doubt = change;
+  }
+  if (doubt) return *doubt;
+  if (verdict.verdict == Conclusion::uncertain)
+    return {PatchStatus::needs_review, "with the patch: " + verdict.message};
+  if (!any_worked) {
+    return {PatchStatus::needs_review,
+            fmt::format("no probe gets through, but no control worked even before the patch: it {} {}",
+                        before.front().run.end, text::quote(before.front().run.result))};
+  }
+  return {PatchStatus::validated,
+          "no probe gets through, and the control makes the same calls with the same result"};
+}
+
+}  // namespace husk::audit::confirming

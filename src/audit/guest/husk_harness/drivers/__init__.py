@@ -1,0 +1,1 @@
+"""Calls a function, a view or a script as its real callers would."""

@@ -1,0 +1,100 @@
+"""Sends a Django view a request that answers any key, from a user who is logged in."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import re
+import sys
+from collections.abc import Callable, Iterator
+from importlib import import_module
+from typing import Any
+
+from .. import inputs
+from ..sources import Scope
+from . import django_project, results, routes, values
+
+
+class _Messages(list[object]):
+    def add(self, *_: object, **__: object) -> None:
+        pass
+
+
+@functools.cache
+def request(*methods: str) -> Any:
+    method = inputs.option("method", *(methods or ("POST", "GET")))
+    made = import_module("django.test").RequestFactory().generic(method, "/")
+    upload = import_module("django.core.files.uploadedfile").SimpleUploadedFile
+    vars(made).update(
+        GET=values.Answers("query:"),
+        _post=values.Answers("form:"),
+        _files=values.Uploads(lambda name: upload(name, b"{}\n")),
+        COOKIES=values.Answers("cookie:", real={}),
+        META=values.Answers("header:", real=made.META),
+        headers=values.Answers("header:", real={}),
+        session=values.Answers("session:", real={}),
+        user=django_project.user,
+        _messages=_Messages(),
+        _dont_enforce_csrf_checks=True,
+        _force_auth_user=django_project.user,
+    )
+    made.__class__ = type("Request", (type(made),), {"body": property(lambda _: values.request_body())})
+    if rest_framework := sys.modules.get("rest_framework.request"):
+        rest_framework.Request.data = property(lambda _: values.json_body())
+    return made
+
+
+def _groups(pattern: str) -> Iterator[tuple[str, str]]:
+    """A regular expression's outermost capturing groups: the name, if any, and the content."""
+    depth = start = 0
+    for token in re.finditer(r"\\.|\[\^?\]?(?:\\.|[^\]])*\]|[()]", pattern):
+        depth += {"(": 1, ")": -1}.get(token[0], 0)
+        if token[0] == "(" and depth == 1:
+            start = token.end()
+        elif token[0] == ")" and depth == 0:
+            content = pattern[start : token.start()]
+            if named := re.match(r"\?P<(\w+)>(.*)", content, re.S):
+                yield named[1], named[2]
+            elif content.startswith("?"):
+                yield from _groups(content)
+            else:
+                yield "", content
+
+
+def _find(resolver: Any, scope: Scope) -> list[Any]:
+    """The patterns that lead to the scope, outermost first."""
+    for entry in resolver.url_patterns:
+        if hasattr(entry, "url_patterns"):
+            if inner := _find(entry, scope):
+                return [entry, *inner]
+        elif routes.leads_to(entry.callback, scope):
+            return [entry]
+    return []
+
+
+@functools.cache
+def _route(scope: Scope) -> list[Any]:
+    with contextlib.suppress(Exception):
+        return _find(import_module("django.urls").get_resolver(), scope)
+    return []
+
+
+def view(scope: Scope) -> Callable[[], str] | None:
+    """What sends a request through the scope's URL pattern, if it has one."""
+    if not (route := _route(scope)):
+        return None
+
+    def send() -> str:
+        positional: list[str] = []
+        named = dict(route[-1].default_args)
+        for entry in route:
+            for name, content in _groups(entry.pattern.regex.pattern):
+                text = routes.url_value(name or str(len(positional) + 1), content)
+                converter = entry.pattern.converters.get(name)
+                if name:
+                    named[name] = converter.to_python(text) if converter else text
+                else:
+                    positional.append(text)
+        return results.describe(route[-1].callback(request(*routes.methods(scope)), *positional, **named))
+
+    return send

@@ -1,0 +1,49 @@
+"""What Flask's and Django's routing have in common."""
+
+from __future__ import annotations
+
+import contextlib
+import inspect
+import re
+from typing import Any
+
+from .. import instrument
+from ..sources import Scope
+from . import values
+
+
+class NoSuchUrl(Exception):
+    """The router wouldn't pass this value to the view."""
+
+
+def url_value(name: str, pattern: str) -> str:
+    text = str(values.value(f"url:{name}"))
+    if not re.fullmatch(pattern, text):
+        raise NoSuchUrl(f"the route's {name} doesn't match {pattern}")
+    return text
+
+
+def leads_to(view: Any, scope: Scope, depth: int = 0) -> bool:
+    """Whether a routed callable is the scope's function, its class's view, or a wrapper of either."""
+    if view is instrument.bare.get((scope.path, scope.name)):
+        return True
+    owner = scope.outer and instrument.decorated.get((scope.path, scope.outer.name))
+    routed_class = getattr(view, "view_class", None) or getattr(view, "cls", None)
+    if isinstance(owner, type) and isinstance(routed_class, type) and issubclass(routed_class, owner):
+        return True
+    inner = [getattr(view, "__wrapped__", None), routed_class and getattr(routed_class, "post", None)]
+    for cell in getattr(view, "__closure__", None) or ():
+        with contextlib.suppress(ValueError):
+            inner.append(cell.cell_contents)
+    is_wrapper = depth < 4 and view is not None
+    return is_wrapper and any(leads_to(part, scope, depth + 1) for part in inner if inspect.isfunction(part))
+
+
+def methods(scope: Scope, allowed: Any = None) -> list[str]:
+    """The likeliest first."""
+    known = [name for name in ("POST", "GET", "PUT", "DELETE", "PATCH") if not allowed or name in allowed]
+    return (
+        [scope.short_name.upper()]
+        if scope.outer and scope.outer.outer and scope.short_name.upper() in known
+        else known
+    )

@@ -1,0 +1,122 @@
+"""Answers a trial's every question: a parameter's value, a request's key, whether a row exists.
+
+Each question is a slot, such as "form:name". A trial is its choices for them, so it can be run again.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Choice(NamedTuple):
+    shape: str
+    text: str = ""
+
+
+#: The shapes whose text an attacker could choose.
+TAINTABLE = ("text", "number", "list", "bytes", "path")
+ABSENT = Choice("absent")
+
+_BY_NAME = (
+    (r"(^|_)(id|pk|uid|limit|offset|count|page|size|age|year|port|amount|price|qty|quantity|n|num)$", "1"),
+    (r"(^|_)(ip|addr)$", "127.0.0.1"),
+    (r"(^|_)(host|hostname|domain)$", "localhost"),
+    (r"e?mail$", "husk@localhost.localdomain"),
+)
+_FORMATS = (
+    "1",
+    "{}.txt",
+    "{}@localhost.localdomain",
+    "127.0.0.1",
+    "2024-01-02",
+    "{}_Passw0rd_12",
+    "00000000-0000-4000-8000-000000000001",
+)
+
+#: From the user's set-up file: benign values by name.
+supplied: dict[str, object] = {}
+chosen: dict[str, Choice] = {}
+#: The slot that is probed in this trial, and its text.
+probe: tuple[str, str] | None = None
+
+asked: dict[str, Choice] = {}
+#: Choices that may take another branch, and those that may get past an error.
+turns: list[tuple[str, Choice]] = []
+remedies: list[tuple[str, Choice]] = []
+
+
+def key_of(slot: str) -> str:
+    return re.split(r"[:.]", slot)[-1]
+
+
+def _unused_word() -> str:
+    taken = " ".join(choice.text for choice in [*chosen.values(), *asked.values()])
+    words = (f"husk{a}{b}" for a in "abcdefghijklmnopqrstuvwxyz" for b in "abcdefghijklmnopqrstuvwxyz")
+    return next((word for word in words if word not in taken), "husk")
+
+
+def ask(slot: str, shape: str = "text", others: Sequence[str] = (), optional: bool = False) -> Choice:
+    """A value of `shape` unless the search chose one of the others. The text is the probe's, in its slot."""
+    if slot not in asked:
+        word, key = _unused_word(), key_of(slot)
+        text = next((text for name, text in _BY_NAME if re.search(name, key.lower())), word)
+        text = str(supplied.get(key, "1" if shape == "number" else text))
+        asked[slot] = chosen.get(slot, Choice(shape, text))
+        if optional:
+            turns.append((slot, ABSENT))
+        remedies.extend((slot, Choice(other, "1" if other == "number" else text)) for other in others)
+        if shape in TAINTABLE and shape != "number":
+            remedies.extend((slot, Choice(shape, form.format(word))) for form in _FORMATS)
+    choice = asked[slot]
+    if probe and probe[0] == slot:
+        return Choice(choice.shape if choice != ABSENT else "text", probe[1])
+    return choice
+
+
+def option(slot: str, first: str, *others: str) -> str:
+    """A choice that no attacker's text goes into."""
+    if slot not in asked:
+        asked[slot] = chosen.get(slot, Choice("option", first))
+        turns.extend((slot, Choice("option", other)) for other in others)
+    return asked[slot].text
+
+
+def texts() -> list[str]:
+    return [choice.text for choice in asked.values() if choice.shape in TAINTABLE and choice.text]
+
+
+def is_made_from(choices: dict[str, Choice], text: str) -> bool:
+    return any(choice.shape in TAINTABLE and choice.text in text for choice in choices.values())
+
+
+def slots_in(text: str) -> list[str]:
+    """The slots whose benign value is a word of the text."""
+    return [
+        slot
+        for slot, choice in asked.items()
+        if choice.shape in TAINTABLE
+        and choice.text
+        and re.search(rf"(?<![A-Za-z0-9.]){re.escape(choice.text)}(?![A-Za-z0-9])", text)
+    ]
+
+
+def suggest(slot: str, value: object) -> None:
+    """The code compared the slot with this value, which may therefore lead further."""
+    if isinstance(value, (str, int)) and len(text := str(value)) < 200 and len(turns) < 200:
+        shape = asked[slot].shape
+        if shape not in TAINTABLE or (shape == "number" and not isinstance(value, int)):
+            return
+        turn = slot, Choice("number" if type(value) is int and shape == "text" else shape, text)
+        if turn not in turns:
+            turns.insert(0, turn)
+
+
+def slots_equal_to(value: object) -> list[str]:
+    if probe or type(value) not in (str, int):
+        return []
+    text = str(value).lower()
+    return [
+        slot for slot, choice in asked.items() if choice.shape in TAINTABLE and choice.text.lower() == text
+    ]

@@ -1,0 +1,1 @@
+"""Records what reaches a database, a shell or the file system."""

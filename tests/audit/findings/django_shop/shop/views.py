@@ -1,0 +1,40 @@
+import json
+
+from django.contrib.auth.decorators import login_required
+from django.db import connection
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from django.views import View
+
+from .models import Branch, Customer
+
+
+@login_required
+def orders(request):
+    get_object_or_404(Customer, name=request.POST["customer"])
+    # sql: structure_changed validated
+    found = Customer.objects.raw("SELECT * FROM shop_customer WHERE name = '" + request.POST["friend"] + "'")
+    return HttpResponse(len(found))
+
+
+def known_customers_only(request):
+    name = request.GET["name"]
+    if not Customer.objects.filter(name=name).exists():
+        return HttpResponse(status=404)
+    # sql: rejected
+    return HttpResponse(len(Customer.objects.raw(f"SELECT * FROM shop_customer WHERE name = '{name}'")))
+
+
+class WhenOpen(View):
+    def put(self, request):
+        if Branch.objects.order_by("pk")[0].pk != 7:
+            return HttpResponse(status=503)
+        with connection.cursor() as cursor:
+            # sql: structure_changed validated
+            cursor.execute("DELETE FROM shop_customer WHERE id = {}".format(json.loads(request.body)["id"]))
+        return HttpResponse()
+
+
+def by_slug(request, slug):
+    # sql: rejected
+    return HttpResponse(Customer.objects.extra(where=[f"name = '{slug}'"]).count())

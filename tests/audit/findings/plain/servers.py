@@ -1,0 +1,20 @@
+import psycopg2
+import pymysql
+
+
+def on_postgresql(name):
+    with psycopg2.connect(host="localhost") as connection, connection.cursor() as cursor:
+        # sql: structure_changed validated
+        cursor.execute(f"SELECT id FROM users WHERE name = '{name}' AND role LIKE 'a%'")
+        return cursor.fetchall()
+
+
+def backslashes_escape_in_mysql(name):
+    name = name.replace("\\", "\\\\").replace("'", "\\'")
+    # sql: neutralised
+    pymysql.connect(host="localhost").cursor().execute(f"SELECT id FROM users WHERE name = '{name}'")
+
+
+async def on_asyncpg(connection, name):
+    # sql: structure_changed validated
+    return await connection.fetch(f"SELECT id FROM users WHERE name = '{name}'")

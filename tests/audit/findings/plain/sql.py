@@ -1,0 +1,86 @@
+import re
+import sqlite3
+
+from store import connect
+
+
+def vulnerable(name):
+    # sql: structure_changed validated
+    return connect().execute(f"SELECT id FROM users WHERE name LIKE '%{name}%'").fetchall()
+
+
+def safe(name):
+    # sql: bound
+    return connect().execute("SELECT id FROM users WHERE name = ?", (name,)).fetchall()
+
+
+def escaped(name):
+    # sql: neutralised
+    return connect().execute("SELECT id FROM users WHERE name = '" + name.replace("'", "''") + "'").fetchall()
+
+
+def half_fixed(name, role):
+    name = name.replace("'", "''")
+    # sql: structure_changed validated
+    query = f"SELECT id FROM users WHERE name = '{name}' AND role = '{role}'"
+    return connect().execute(query).fetchall()
+
+
+def half_bound(name, role):
+    # sql: structure_changed validated
+    return connect().execute(f"SELECT id FROM users WHERE role = '{role}' AND name = ?", (name,)).fetchall()
+
+
+def escaped_but_unquoted(user_id):
+    # sql: structure_changed needs_review
+    return connect().execute("SELECT name FROM users WHERE id = " + user_id.replace("'", "''")).fetchall()
+
+
+def cast(first, last):
+    # sql: rejected
+    return (
+        connect().execute(f"SELECT name FROM users WHERE id BETWEEN {int(first)} AND {int(last)}").fetchall()
+    )
+
+
+def digits_only(ids):
+    numbers = ", ".join(re.findall(r"\d+", ids))
+    # sql: neutralised
+    return connect().execute(f"SELECT name FROM users WHERE id IN ({numbers})").fetchall()
+
+
+def allow_list(column):
+    if column not in {"name", "role"}:
+        raise ValueError(column)
+    # sql: rejected
+    return connect().execute(f"SELECT id FROM users ORDER BY {column}").fetchall()
+
+
+def constant(unused):
+    # sql: never_flowed
+    return connect().execute("SELECT count(*) FROM " + "users").fetchall()
+
+
+def built_in_steps(name=None, mode="plain"):
+    query = "SELECT id FROM users WHERE id > 0"
+    if name and mode == "by name":
+        query += f" AND name = '{name}'"
+    # sql: structure_changed validated
+    return connect().execute(query).fetchall()
+
+
+def after_a_look_up(name, role):
+    db = connect()
+    if not db.execute("SELECT 1 FROM users WHERE name = ?", (name,)).fetchone():
+        return None
+    # sql: structure_changed validated
+    return db.execute(f"UPDATE users SET role = '{role}'").rowcount
+
+
+def missing_database(title):
+    # sql: structure_changed validated
+    sqlite3.connect("/var/lib/notes.db").execute(f"INSERT INTO notes (title) VALUES ('{title}')")
+
+
+def create_notes(db):
+    db.execute("CREATE TABLE notes (title TEXT)")

@@ -1,0 +1,73 @@
+# command: no_call
+import os
+import subprocess
+import sys
+import time
+
+from store import connect
+
+ACCOUNTS = {}
+
+
+def hangs(word):
+    time.sleep(60)
+    # command: timeout
+    os.system("echo " + word)
+
+
+def crashes(word):
+    os.abort()
+    # command: crash
+    os.system("echo " + word)
+
+
+def never_runs(word):
+    if len(word) == 1000:
+        # command: line_not_reached
+        os.system("echo " + word)
+
+
+def needs_data(account, word):
+    level = ACCOUNTS[account]
+    # command: needs_data
+    os.system(f"echo {level} {word}")
+
+
+def lacks_a_package(word):
+    import a_package_that_is_missing
+
+    # command: import_error
+    os.system(f"echo {a_package_that_is_missing} {word}")
+
+
+def evaluates(text):
+    # command: no_sink
+    return eval(text)
+
+
+def another_language(word):
+    # command: unparsed_language
+    subprocess.run([sys.executable, "-c", f"print('{word}')"])
+
+
+def masked(column):
+    db = connect()
+    db.execute(f"SELECT * FROM {column}")
+    # sql: masked
+    db.execute(f"SELECT count(*) FROM {column}")
+
+
+def second_order(word):
+    db = connect()
+    (name,) = db.execute("SELECT name FROM users").fetchone()
+    # sql: never_flowed
+    db.execute(f"SELECT id FROM users WHERE name = '{name}'")
+
+
+def option_injection(name):
+    # command: bound
+    subprocess.run(["ls", name])
+
+
+# sql: stale_line
+# The flagged statement has moved.
