@@ -193,7 +193,7 @@ Result Sandbox::execute(Job& job) {
     if (link_.ended()) breakdown = container_.explain_end(true);
     // A script that used up the memory can take its supervisor with it, and under gVisor always does.
     if (!ending.cancelled && (breakdown || !ending.exit)) {
-      remove();
+      remove_after(breakdown);
       ending.engine_saw_oom = container_.ran_out_of_memory();
     }
   }
@@ -254,12 +254,17 @@ void Sandbox::remove() {
   container_.remove(patience_);
 }
 
-void Sandbox::remove_and_throw(const Error& error) {
+void Sandbox::remove_after(const std::optional<Error>& error) {
   try {
     remove();
   } catch (const Error& second) {
-    throw Error(ErrorKind::cleanup_failed, fmt::format("{}. Before that: {}", second.what(), error.what()));
+    if (!error) throw;
+    throw Error(ErrorKind::cleanup_failed, fmt::format("{}. Before that: {}", second.what(), error->what()));
   }
+}
+
+void Sandbox::remove_and_throw(const Error& error) {
+  remove_after(error);
   throw error;
 }
 

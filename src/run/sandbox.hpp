@@ -57,6 +57,9 @@ class Sandbox {
   void upload_from_disk(const Input& input, const std::function<bool()>& cancelled);
   Result execute(Job& job);
 
+  /// Throws cleanup_failed, which also has the message of `error` if there was one.
+  void remove_after(const std::optional<Error>& error);
+
   /// Waits until the backlog is at most `most`.
   void flush(std::size_t most, const std::function<bool()>& cancelled);
   wire::Fields expect(wire::Type type, const std::function<bool()>& cancelled);

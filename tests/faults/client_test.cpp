@@ -158,6 +158,14 @@ TEST_CASE("an engine that dies or hangs at any stage ends the run in bounded tim
   check_faults(faults);
 }
 
+TEST_CASE("a failed cleanup keeps the message of the breakdown before it, at any stage", "[faults]") {
+  std::vector<Fault> faults;
+  for (const std::size_t stage : {stages()[0], stages()[2], stages()[3]}) {
+    faults.push_back({{first_bytes(stage), "lose-engine", "dead"}, "cleanup_failed", 0s, "unexpected EOF"});
+  }
+  check_faults(faults);
+}
+
 TEST_CASE("cancelling ends a run that hangs at any stage", "[faults][threads]") {
   const CancelToken token;
   std::vector<Fault> faults;
