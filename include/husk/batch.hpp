@@ -33,6 +33,9 @@ struct JobResult {
   std::string reason{};  ///< Why a job with a result didn't pass.
   std::optional<Result> result{};
   std::optional<Error> error{};
+
+  /// The batch's options that can change a verdict, by the name of their flag. Empty for an error.
+  std::map<std::string, std::string> settings{};
 };
 
 /// Writes a line of the results file, with no newline.
@@ -73,7 +76,8 @@ struct BatchOptions {
   std::set<Category> fail_on{};
 
   std::optional<std::filesystem::path> results{};  ///< Written as the batch goes. Must be new, unless:
-  bool resume = false;                           ///< Keep the verdicts in `results`, and run the other jobs.
+  /// Keep the verdicts in `results`, and run the other jobs. Refused if those had other limits or image.
+  bool resume = false;
   std::optional<std::filesystem::path> junit{};  ///< Replaced.
 
   // Both run on the calling thread. Throwing ends the batch, and the exception is rethrown.

@@ -50,20 +50,21 @@ void check(const BatchOptions& options) {
 class Ledger {
  public:
   Ledger(const Plan& plan, const BatchOptions& options, std::optional<ResultsFile>& results)
-      : options_(options), results_(results), summary_{.total = plan.total} {
+      : options_(options), settings_(settings_of(options)), results_(results), summary_{.total = plan.total} {
     if (options.junit) junit_.emplace(*options.junit);
     if (results_) results_->begin(plan.kept_end, plan.kept < plan.lines);
   }
 
   [[nodiscard]] const BatchSummary& summary() const { return summary_; }
 
-  void add(const Done& done) {
+  void add(Done done) {
     if (done.earlier && done.earlier->kept) {
       results_->keep(*done.earlier);
       ++summary_.resumed;
       count(*done.earlier);
       return;
     }
+    if (!done.report.error) done.report.settings = settings_;
     if (results_) results_->add(done.report, done.earlier);
     if (done.report.error) summary_.last_error = done.report.error;
     count(record_of(done.report));
@@ -87,6 +88,7 @@ class Ledger {
   }
 
   const BatchOptions& options_;
+  Settings settings_;
   std::optional<ResultsFile>& results_;
   std::optional<JunitReport> junit_;
   BatchSummary summary_;
@@ -96,12 +98,12 @@ void collect(Runner& runner, Ledger& ledger, const BatchOptions& options) {
   int failed_starts = 0;
   while (ledger.summary().unfinished() > 0 && failed_starts < most_failed_starts &&
          !options.each.cancel.cancelled()) {
-    if (const auto done = runner.take(std::chrono::milliseconds(100))) {
+    if (auto done = runner.take(std::chrono::milliseconds(100))) {
       if (done->failure) std::rethrow_exception(done->failure);
       if (done->report.result && done->report.result->outcome == Outcome::cancelled) return;
       if (done->no_container) ++failed_starts;
       if (done->report.result) failed_starts = 0;
-      ledger.add(*done);
+      ledger.add(std::move(*done));
     }
     if (options.on_progress) options.on_progress(ledger.summary());
   }

@@ -1,10 +1,13 @@
 #include "batch/identity.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "run/script.hpp"
+#include "run/settings.hpp"
 
 namespace husk::batch {
 namespace {
@@ -44,7 +47,36 @@ std::string digest(std::string_view id, const BatchJob& job) {
   return fmt::format("{:016x}", hash);
 }
 
+/// As a flag takes it, and with nothing rounded.
+std::string spell(Size size) {
+  std::size_t unit = 0;
+  constexpr std::string_view units = "bkmg";
+  for (; unit + 1 < units.size() && size.bytes >= 1024 && size.bytes % 1024 == 0; ++unit) size.bytes /= 1024;
+  return fmt::format("{}{}", size.bytes, units[unit]);
+}
+
 }  // namespace
+
+Settings settings_of(const BatchOptions& options) {
+  const Options& each = options.each;
+  const engine::Spec spec = run::container_spec(each);
+  std::vector<std::string_view> categories;
+  categories.reserve(options.fail_on.size());
+  for (const Category category : options.fail_on) categories.push_back(to_string(category));
+  std::ranges::sort(categories);
+  constexpr std::string_view usual_tag = ":latest";
+  const std::size_t tag_size = spec.image.ends_with(usual_tag) ? usual_tag.size() : 0;
+  return {{"image", spec.image.substr(0, spec.image.size() - tag_size)},
+          {"timeout", fmt::format("{:.9g}", each.timeout.count())},
+          {"memory", spell(spec.memory)},
+          {"cpus", fmt::format("{:.9g}", spec.cpus)},
+          {"pids", std::to_string(spec.pids)},
+          {"tmp-size", spell(spec.tmp_size)},
+          {"max-output", spell(each.max_output)},
+          // Only a digest, since the values may be private.
+          {"env", each.env.empty() ? "" : digest("", {.env = each.env})},
+          {"fail-on", fmt::format("{}", fmt::join(categories, ","))}};
+}
 
 void add_digest(Entry& entry) {
   if (entry.report.error) return;

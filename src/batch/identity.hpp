@@ -10,6 +10,11 @@ namespace husk::batch {
 /// job has to keep its digest in every later version: a new field counts only where it is set.
 void add_digest(Entry& entry);
 
+using Settings = std::map<std::string, std::string>;
+
+/// For JobResult::settings. Results files hold these too, so a value has to keep its spelling.
+Settings settings_of(const BatchOptions& options);
+
 /// The ids met so far, as a hash table in a temporary file, so that memory doesn't grow with their number.
 class SeenIds {
  public:

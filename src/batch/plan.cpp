@@ -1,6 +1,7 @@
 #include "batch/plan.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "text/printable.hpp"
 
@@ -23,10 +24,29 @@ void check_match(const File& file, const StoredRecord& record, Entry& entry) {
                                               : "where " + text::quote(entry.report.id) + " comes now");
 }
 
+/// A setting that either side doesn't know is taken to be the same.
+void check_settings(const File& file, const StoredRecord& record, const Settings& settings) {
+  std::vector<std::string> changes;
+  for (const auto& [flag, before] : record.settings) {
+    const auto now = settings.find(flag);
+    if (now == settings.end() || now->second == before) continue;
+    const auto shown = [](const std::string& value) { return value.empty() ? "unset" : text::quote(value); };
+    changes.push_back(flag == "env"
+                          ? "--env differs"
+                          : fmt::format("--{} was {} and is {}", flag, shown(before), shown(now->second)));
+  }
+  if (changes.empty()) return;
+  throw Error(ErrorKind::invalid_input,
+              fmt::format("can't resume: line {} of {} was run with other settings ({}); give the same flags "
+                          "as before, or a new results file",
+                          record.line, file.name(), fmt::join(changes, ", ")));
+}
+
 }  // namespace
 
 std::optional<Plan> make_plan(const Source& source, const BatchOptions& options, const File* earlier) {
   Plan plan;
+  const Settings settings = settings_of(options);
   std::optional<RecordReader> records;
   if (earlier != nullptr) records.emplace(*earlier);
   for (const auto cursor = source(); !options.each.cancel.cancelled() && cursor->step();) {
@@ -38,6 +58,7 @@ std::optional<Plan> make_plan(const Source& source, const BatchOptions& options,
     Entry entry = cursor->read();
     if (record) check_match(*earlier, *record, entry);
     if (record && record->kept) {
+      check_settings(*earlier, *record, settings);
       ++plan.kept;
       plan.lines = plan.total;
       plan.kept_end = record->end;

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include <ostream>
+#include <utility>
 
 #include "run/result_json.hpp"
 #include "text/json.hpp"
@@ -75,6 +76,7 @@ std::optional<StoredRecord> RecordReader::next() {
       throw refusal("was written by a newer husk; resume with that one");
     StoredRecord stored{parse_record(object), line->number, line->begin, line->end};
     stored.kept = line->whole && stored.status != Status::error;
+    if (object.contains("settings")) object["settings"].get_to(stored.settings);
     return stored;
   } catch (const json::exception&) {
     if (is_torn(*line)) return std::nullopt;
@@ -92,6 +94,12 @@ void husk::write_json(std::ostream& stream, const JobResult& job) {
                         batch::line_start, batch::results_format,
                         job.id_is_number ? job.id : text::json_string(job.id), job.line, or_null(job.digest),
                         job.passed, or_null(job.reason));
+  if (!job.settings.empty()) {
+    const char* separator = R"(, "settings": {)";
+    for (const auto& [flag, value] : job.settings)
+      stream << std::exchange(separator, ", ") << text::json_string(flag) << ": " << text::json_string(value);
+    stream << '}';
+  }
   if (job.error) {
     run::write_members(stream << ", ", *job.error);
   } else if (job.result) {

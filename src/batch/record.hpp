@@ -27,6 +27,7 @@ struct StoredRecord : Record {
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
   bool kept = false;  ///< It is a verdict on a whole line, so its job isn't run again.
+  std::map<std::string, std::string> settings{};  ///< Empty in a line that doesn't have them.
 };
 
 class RecordReader {

@@ -5,6 +5,7 @@
 
 #include "batch/results.hpp"
 #include "support/catch.hpp"
+#include "support/errors.hpp"
 #include "support/sandbox.hpp"
 #include "support/wrapper.hpp"
 
@@ -98,12 +99,12 @@ TEST_CASE("after Ctrl-C or a kill, resuming loses and doubles no job", "[engine]
   const int signal = GENERATE(SIGINT, SIGKILL);
   const TempFolder folder;
   const ClientWrapper wrapper;
-  const json waits = code("import os, time; time.sleep(int(os.environ['WAIT']))");
+  const json waits = code("import time; time.sleep(50)");
   const std::string jobs =
       folder.write("jobs.jsonl", lines_of({code(stamp), code(stamp), waits, code(stamp)}));
   const std::string results = folder.write("results", "");
-  std::vector<std::string> args{HUSK_CLI,    "batch", jobs,       "--reuse",      "--jobs=1",
-                                "--results", results, "--resume", "--timeout=60", "--env=WAIT=50"};
+  std::vector<std::string> args{HUSK_CLI,    "batch", jobs,       "--reuse",     "--jobs=1",
+                                "--results", results, "--resume", "--timeout=60"};
   process::Child husk({args, {"PATH=" + wrapper.path()}});
   REQUIRE(eventually(60s, [&] { return std::ranges::count(read_file(results), '\n') == 2; }));
   kill(husk.pid(), signal);
@@ -112,10 +113,45 @@ TEST_CASE("after Ctrl-C or a kill, resuming loses and doubles no job", "[engine]
   CHECK(column(before, "/passed") == json{true, true});
   CHECK(eventually(30s, [&] { return wrapper.existing().empty(); }));
 
-  args.back() = "--env=WAIT=0";
+  folder.write("jobs.jsonl", lines_of(std::vector<json>(4, code(stamp))));
   CHECK(process::run({args}, {.timeout = 60s}).status == 0);
   CHECK(read_file(results).starts_with(before));
   CHECK(column(read_file(results), "/id") == json{1, 2, 3, 4});
+}
+
+TEST_CASE("resuming refuses settings other than those of the kept verdicts", "[engine]") {
+  const TempFolder folder;
+  const fs::path results = folder.path() / "results";
+  const std::vector<BatchJob> jobs(1, {.code = "pass"});
+  const BatchOptions first{.each = here(), .jobs = 1, .results = results, .resume = true};
+  BatchOptions other = first;
+  other.each.image = "husk-no-such-image";
+  CHECK(run_batch(jobs, other).errors == 1);
+  CHECK(run_batch(jobs, first).all_passed());
+  const std::string before = read_file(results);
+  CHECK(column(before, "/settings/memory") == json{"256m"});
+
+  other.each.timeout = 2500ms;
+  other.each.memory = GiB(1);
+  other.each.cpus = 0.5;
+  other.each.pids = 20;
+  other.each.max_output = Size(1000);
+  other.each.env = {{"KEY", "private"}};
+  other.fail_on = {Category::network};
+  const std::string message = refusal(ErrorKind::invalid_input, [&] { run_batch(jobs, other); });
+  for (const char* change :
+       {"is 'husk-no-such-image'", "--timeout was '10' and is '2.5'", "--memory was '256m' and is '1g'",
+        "--cpus was '1' and is '0.5'", "--pids was '64' and is '20'", "--tmp-size was '64m' and is '256m'",
+        "--max-output was '8m' and is '1000b'", "--env differs", "--fail-on was unset and is 'network'"}) {
+    CHECK_THAT(message, contains(change));
+  }
+  CHECK(read_file(results) == before);
+
+  BatchOptions alike = first;
+  alike.jobs = 3;
+  alike.reuse_containers = true;
+  alike.each.memory = KiB(256 * 1024);
+  CHECK(run_batch(jobs, alike).resumed == 1);
 }
 
 TEST_CASE("an engine failure is an error that ends the batch, and resuming tries again", "[engine]") {
