@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <ctime>
 #include <filesystem>
 #include <map>
 #include <set>
@@ -124,6 +125,38 @@ TEST_CASE("scan reads a file the same however it was saved", "[engine][scan]") {
     CHECK(site.location.code == "c.execute('\xc3\xa9' + u)");
     CHECK(site.verdict == Verdict::concatenated);
   }
+}
+
+TEST_CASE("scan finds scripts by their first line, and cuts no character of a long line", "[engine][scan]") {
+  const TempFolder folder;
+  folder.write("bin/tool", std::string("#!/usr/bin/env python3\n") + injection);
+  folder.write("bin/other", std::string("#!/bin/sh\n# python\n") + injection);
+  folder.write("long.wsgi", "c.execute('" + repeated("\xc3\xa9", 200) + "')");
+  const ScanReport report = scan_here(folder.path());
+  REQUIRE(report.sites.size() == 2);
+  CHECK(report.sites[0].location.path == "bin/tool");
+  CHECK(report.sites[1].location.code == "c.execute('" + repeated("\xc3\xa9", 94));
+}
+
+TEST_CASE("scan stays quick where many classes share the names of their wrappers", "[engine][scan]") {
+  const TempFolder folder;
+  constexpr std::size_t files = 3000;
+  for (std::size_t index = 0; index < files; ++index) {
+    folder.write(fmt::format("m{}.py", index),
+                 "class Store:\n"
+                 "    def _run(self, sql):\n"
+                 "        self.c.execute(sql)\n"
+                 "    def load(self, other):\n"
+                 "        self.table = 'a'\n"
+                 "        self._run('SELECT * FROM ' + self.table)\n"
+                 "        other._run(other.text)\n");
+  }
+  // The processor time of this process leaves out the parser's, and that of a busy machine's other work.
+  const std::clock_t start = std::clock();
+  const ScanReport report = scan_here(folder.path(), {.sandbox = {.timeout = 60s}});
+  CHECK((std::clock() - start) / CLOCKS_PER_SEC < 20);
+  CHECK(static_cast<std::size_t>(
+            std::ranges::count(report.sites, Verdict::parameterized, &audit::Site::verdict)) == files);
 }
 
 TEST_CASE("scan lists what it can't parse, with the remedy, and scans the rest", "[engine][scan]") {

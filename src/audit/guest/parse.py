@@ -142,7 +142,8 @@ class Tree:
             text = value if value.isidentifier() else value.lstrip()[:24].replace("\0", " ")
             self.add("String", role, text, parent, node)
         else:
-            self.add("Scalar", role, "None" if value is None else "", parent, node)
+            named = value is None or isinstance(value, bool)
+            self.add("Scalar", role, str(value) if named else "", parent, node)
 
     def parameters(self, node: ast.arguments, parent: int, depth: int) -> None:
         ordered = [(arg, "positional_only") for arg in node.posonlyargs]

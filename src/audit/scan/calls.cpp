@@ -16,6 +16,14 @@ bool may_change(const Node& parameter) {
   return false;
 }
 
+/// SQLAlchemy quotes a name unless it is told not to.
+bool is_unquoted_name(const Node& call) {
+  const auto is_false = [](const Node& node) { return node.kind == Kind::scalar && node.text == "False"; };
+  if (last_name(call) == "quoted_name") return is_false(argument(call, 1, {"quote"}));
+  const Node& literal = argument(call, 2, {"is_literal"});
+  return last_name(call) == "column" && literal.exists() && !is_false(literal);
+}
+
 /// Whether it only raises or passes, as a method does that subclasses have to provide.
 bool is_abstract(const Node& function) {
   return function.kind == Kind::function && scope_inside(function).returns.empty() &&
@@ -34,8 +42,12 @@ const Node& argument_for(const Node& parameter, const Target& function, const No
 
 Value Evaluator::call_result(const Node& call) {
   const Targets callees = resolver_.targets(call.child(Role::callee));
+  if (callees.external().starts_with("sqlalchemy.") && is_unquoted_name(call))
+    return library_result(LibraryCall::raw, call);
   if (const LibraryCall kind = library_call(callees.external()); kind != LibraryCall::unknown) {
-    return library_result(kind, call);
+    Value value = library_result(kind, call);
+    value.from_psycopg |= callees.external().starts_with("psycopg");
+    return value;
   }
   if (auto known = standard_call(callees.external(), call)) return *known;
   const auto is_function = [](const Target& callee) { return callee.is == Target::Is::function; };
@@ -80,6 +92,27 @@ Value Evaluator::returned_by(const Node& function) {
     value.doubt({&function, "returns one container to all its callers"});
   }
   return value;
+}
+
+std::optional<Value> Evaluator::returned_part(const Node& source, std::size_t index, std::size_t count) {
+  const Node& call = source.kind == Kind::await ? source.child(Role::value) : source;
+  if (call.kind != Kind::call) return std::nullopt;
+  const Targets callees = resolver_.targets(call.child(Role::callee));
+  if (callees.unknown) return std::nullopt;
+  Value value;
+  for (const Target& callee : callees.known) {
+    if (callee.is != Target::Is::function || !is_plain_function(*callee.node)) return std::nullopt;
+    const Scope& body = scope_inside(*callee.node);
+    if (body.yields || body.returns.empty()) return std::nullopt;
+    for (const Node* exit : body.returns) {
+      const Node& result = exit->child(Role::value);
+      const Nodes parts = result.children();
+      if (result.kind != Kind::tuple || parts.size() != count || !result.children(Kind::starred).empty())
+        return std::nullopt;
+      value.merge(substitute(value_of(*parts[index]), callee, call).stored(*parts[index]));
+    }
+  }
+  return value.as(value.shapes | shape::tuple).element();
 }
 
 Value Evaluator::substitute(const Value& inside, const Target& function, const Node& call) {
@@ -128,6 +161,14 @@ std::optional<Value> Evaluator::standard_call(std::string_view dotted, const Nod
     if (call.children().size() > 1) value.merge(value_of(first).iterated().stored(first));
     return value;
   }
+  if (among(dotted, {"builtins.filter", "builtins.map"}) && call.children().size() == 3) {
+    const Node& items = argument(call, 1);
+    if (dotted == "builtins.filter") return value_of(items).iterated().stored(items).as(shape::list);
+    if (first.kind == Kind::lambda && value_of(first.child(Role::body)).constant())
+      return value_of(first.child(Role::body)).stored(first).as(shape::list);
+    if (resolver_.targets(first).external() == "builtins.str")
+      return value_of(items).iterated().stored(items).spliced(items).as(shape::list);
+  }
   if (dotted == "builtins.dict") {
     Value value = Value::of(shape::dict);
     for (const Node* part : call.children()) {
@@ -164,11 +205,9 @@ std::optional<Value> Evaluator::method_call(const Node& call) {
   if (value.shapes == 0) return value;
   if (value.is(shape::statement)) {
     // psycopg's join takes pieces of text, and SQLAlchemy's takes a table.
-    const bool composes =
-        name == "format" || (name == "join" && (!resolver_.knows_sqlalchemy(module_of(call)) ||
-                                                last_name(method.child(Role::value)) == "SQL"));
+    const bool composes = name == "format" || (name == "join" && value.from_psycopg);
     const LibraryCall kind = statement_method(name);
-    if (name == "as_string") return value;
+    if (name == "as_string") return value.as(shape::text);
     if (!composes && kind == LibraryCall::unknown) {
       if (value.constant()) return std::nullopt;
       value.merge(Value::foreign(call, unresolved));

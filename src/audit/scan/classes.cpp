@@ -1,4 +1,6 @@
 // The Resolver's look-ups in classes. `self.name` is whatever any scanned subclass could make it.
+#include <iterator>
+
 #include "audit/scan/resolver.hpp"
 
 namespace husk::audit {
@@ -37,20 +39,28 @@ const Targets& Resolver::bases(const Node& class_def) {
   return bases_.try_emplace(&class_def, std::move(all)).first->second;
 }
 
+const Nodes& Resolver::naming_as_base(std::string_view name) {
+  const auto [entry, added] = naming_as_base_.try_emplace(name);
+  if (!added) return entry->second;
+  for (const Spelling& spelling : project_.spellings(name, project_.mentioning(name))) {
+    const Nodes& classes = spelling.module->subclasses[spelling.name];
+    entry->second.insert(entry->second.end(), classes.begin(), classes.end());
+  }
+  return entry->second;
+}
+
 const Nodes& Resolver::descendants(const Node& class_def) {
   if (const auto found = descendants_.find(&class_def); found != descendants_.end()) return found->second;
   Nodes all{&class_def};
   std::set<const Node*> seen{&class_def};
   for (std::size_t index = 0; index < all.size(); ++index) {
     const Node* const known = all[index];
-    for (const Spelling& spelling : project_.spellings(known->text, project_.mentioning(known->text))) {
-      for (const Node* candidate : spelling.module->subclasses[spelling.name]) {
-        const bool derives = std::ranges::any_of(bases(*candidate).known, [&](const Target& base) {
-          return base.is == Is::class_object ? base.node == known
-                                             : base.name.empty() || base.name.ends_with(known->text);
-        });
-        if (derives && seen.insert(candidate).second) all.push_back(candidate);
-      }
+    for (const Node* candidate : naming_as_base(known->text)) {
+      const bool derives = std::ranges::any_of(bases(*candidate).known, [&](const Target& base) {
+        return base.is == Is::class_object ? base.node == known
+                                           : base.name.empty() || base.name.ends_with(known->text);
+      });
+      if (derives && seen.insert(candidate).second) all.push_back(candidate);
     }
   }
   return descendants_.try_emplace(&class_def, std::move(all)).first->second;
@@ -140,27 +150,43 @@ void Resolver::look_in_class(const Target& owner, const Node& read, Lookup& foun
 void Resolver::add_hidden_overrides(const Node& class_def, const Node& read, Lookup& found) {
   const Mentions& mentions = project_.mentioning(read.text, class_def.text);
   if (mentions.incomplete) found.doubt = {&read, "is also named in a file that was skipped"};
-  for (const Module* module : mentions.modules) {
-    for (const Node* other : module->classes_with_computed_bases) {
-      const Nodes& own = scope_inside(*other).bindings[read.text];
-      if (other != &class_def) found.possible.insert(found.possible.end(), own.begin(), own.end());
-    }
+  const auto [entry, added] = with_computed_bases_.try_emplace(&mentions);
+  if (added) {
+    for (const Module* module : mentions.modules)
+      std::ranges::copy(module->classes_with_computed_bases, std::back_inserter(entry->second));
+  }
+  for (const Node* other : entry->second) {
+    const Nodes& own = scope_inside(*other).bindings[read.text];
+    if (other != &class_def) found.possible.insert(found.possible.end(), own.begin(), own.end());
   }
 }
 
-void Resolver::add_attribute_stores(const std::set<const Node*>& family, const Node& read, Lookup& found) {
-  const Mentions& mentions = project_.setting(read.text);
-  if (mentions.incomplete) found.doubt = {&read, "is also named in a file that was skipped"};
-  for (const Module* module : mentions.modules) {
-    for (const Node* store : module->attribute_stores[read.text]) {
+const Resolver::Stores& Resolver::stores_to(std::string_view attribute) {
+  if (const auto found = stores_.find(attribute); found != stores_.end()) return found->second;
+  Stores all;
+  for (const Module* module : project_.setting(attribute).modules) {
+    for (const Node* store : module->attribute_stores[attribute]) {
       const Targets objects = targets(stored_object(*store));
-      if (std::ranges::any_of(objects.known,
-                              [&](const Target& object) { return family.contains(object.node); })) {
-        found.bindings.push_back(store);
-      } else if (objects.unknown || !objects.external().empty()) {
-        found.possible.push_back(store);
-      }
+      for (const Target& object : objects.known) all.by_class[object.node].push_back(store);
+      if (objects.unknown || !objects.external().empty()) all.unidentified.push_back(store);
     }
+  }
+  return stores_.try_emplace(attribute, std::move(all)).first->second;
+}
+
+void Resolver::add_attribute_stores(const std::set<const Node*>& family, const Node& read, Lookup& found) {
+  constexpr std::size_t most_unidentified = 500;
+  if (project_.setting(read.text).incomplete)
+    found.doubt = {&read, "is also named in a file that was skipped"};
+  const Stores& stores = stores_to(read.text);
+  for (const Node* class_def : family) {
+    if (const auto own = stores.by_class.find(class_def); own != stores.by_class.end())
+      std::ranges::copy(own->second, std::back_inserter(found.bindings));
+  }
+  if (stores.unidentified.size() > most_unidentified) {
+    found.doubt = {&read, "is set in too many places to follow"};
+  } else {
+    std::ranges::copy(stores.unidentified, std::back_inserter(found.possible));
   }
 }
 

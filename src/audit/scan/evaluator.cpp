@@ -120,7 +120,9 @@ Value Evaluator::operate(std::string_view operation, const Value& left, const No
   if (operation == "Mult" && right.is(sequence)) return right;
   if (operation == "Mod") {
     value.merge(right.spliced(right_node));
-    return value.as(left.is(shape::scalar) ? shape::scalar : shape::text);
+    if (left.is(shape::scalar)) return value.as(shape::scalar);
+    // A remainder mustn't pass for text, or `i % 2 * other` would take `other` for the count.
+    return value.as(shape::text | (left.shapes & shape::scalar));
   }
   value.merge(right);
   if (operation == "Add" && !left.is(shape::container) && !right.is(shape::container) &&

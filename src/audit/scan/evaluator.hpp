@@ -36,17 +36,21 @@ class Evaluator {
   Value collect(const Node& display);
 
   // variables.cpp
+  std::optional<Value> enum_value(const Node& member);
   Value read(const Node& node);
   Value bound_value(const Node& binding);
   Value unpacked(const Node& target);
   Value loop_variable(const Node& target, const Node& iterable);
   void add_local_changes(Value& value, const Node& binding, const Node& reader);
   void doubt_shared_changes(Value& value, const Node& binding);
+  Value shared_changes(const Node& binding);
   Value added_by(const Node& use);
 
   // calls.cpp
   Value call_result(const Node& call);
   Value returned_by(const Node& function);
+  /// One of `count` results, if every function that the call may mean returns so many as a tuple.
+  std::optional<Value> returned_part(const Node& source, std::size_t index, std::size_t count);
   Value substitute(const Value& inside, const Target& function, const Node& call);
   std::optional<Value> standard_call(std::string_view dotted, const Node& call);
   std::optional<Value> method_call(const Node& call);
@@ -60,6 +64,8 @@ class Evaluator {
   Project& project_;
   Resolver& resolver_;
   std::unordered_map<const Node*, Entry> entries_;
+  std::unordered_map<const Node*, Value> shared_changes_;     ///< By binding.
+  std::unordered_map<std::string_view, bool> table_methods_;  ///< By name.
   std::vector<Entry*> visited_;
   std::size_t pass_ = 0;
   int depth_ = 0;

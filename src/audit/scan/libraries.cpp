@@ -17,8 +17,9 @@ LibraryCall library_call(std::string_view dotted) {
   if (among(name, {"text", "literal_column", "DDL"})) return LibraryCall::raw;
   if (among(name, {"and_", "or_", "not_", "union", "union_all", "except_", "intersect"})) return LibraryCall::clause;
   if (among(name, {"select", "insert", "update", "delete", "exists", "bindparam", "literal", "cast", "case", "desc",
-                   "asc", "null", "true", "false", "tuple_", "type_coerce", "Table", "CreateSchema", "DropSchema",
-                   "DropTable", "DropView", "DropIndex", "DropConstraint", "DropSequence"})) {
+                   "asc", "null", "true", "false", "tuple_", "type_coerce", "Table", "table", "column",
+                   "CreateSchema", "DropSchema", "DropTable", "DropView", "DropIndex", "DropConstraint",
+                   "DropSequence"})) {
     return LibraryCall::builds;
   }
   return LibraryCall::unknown;

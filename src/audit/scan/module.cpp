@@ -110,23 +110,67 @@ void index_node(Module& module, Scope& scope, const Node& node, Nodes& opened) {
   }
 }
 
-/// Files an object under every name that it may be known by.
+/// Collects every name that an object, or its class, may be known by.
+class Names {
+ public:
+  explicit Names(const Node& object) { follow(object); }
+
+  std::set<std::string_view> all;
+  bool of_module = false;  ///< It may come from `sys.modules`.
+
+ private:
+  void follow(const Node& object) {
+    constexpr std::size_t most = 64;
+    if (!object.exists() || seen_.size() == most || !seen_.insert(&object).second) return;
+    of_module |= object.kind == Kind::subscript && last_name(object.child(Role::value)) == "modules";
+    const std::string_view name = last_name(object);
+    all.insert(name);
+    if (object.kind == Kind::call) follow_call(object);
+    for (const Scope* scope = object.scope; scope != nullptr; scope = scope->outer) {
+      if (scope->node->kind == Kind::class_def &&
+          among(name, {"self", "cls", "super", "type", "__class__"})) {
+        all.insert(scope->node->text);
+      }
+      for (const Node* binding : scope->bindings[name]) {
+        const Node& value = assigned_value(*binding);
+        const std::string_view original =
+            binding->kind == Kind::alias ? binding->child(Role::value).text : last_name(value);
+        all.insert(original.substr(original.rfind('.') + 1));
+        follow(value);
+      }
+    }
+  }
+
+  void follow_call(const Node& call) {
+    const Node& callee = call.child(Role::callee);
+    if (callee.kind == Kind::call) follow(callee);
+    if (among(callee.text, {"copy", "deepcopy", "clone", "_clone", "__new__"})) {
+      follow(argument(call, 0).exists() ? argument(call, 0) : callee.child(Role::value));
+    }
+  }
+
+  std::set<const Node*> seen_;
+};
+
 void index_opened(Module& module, const Node& object) {
-  if (object.kind == Kind::subscript && last_name(object.child(Role::value)) == "modules") {
-    module.opens_globals = &object;
+  const Names names(object);
+  if (names.of_module) module.opens_globals = &object;
+  for (const std::string_view name : names.all) module.opened.add(name, object);
+}
+
+/// For `getattr(x, key)`, `vars(x)[key]`, `x.__dict__[key]` and `globals()[key]`.
+void index_reached(Module& module, const Node& read) {
+  const bool by_call = read.kind == Kind::call;
+  const Node& holder = by_call ? read : read.child(Role::value);
+  const std::string_view means = last_name(holder);
+  if (by_call ? means != "getattr" || argument(read, 1).kind == Kind::string
+              : !among(means, {"vars", "__dict__", "globals"})) {
+    return;
   }
-  const std::string_view name = last_name(object);
-  module.opened.add(name, object);
-  for (const Scope* scope = object.scope; scope != nullptr; scope = scope->outer) {
-    if (scope->node->kind == Kind::class_def && among(name, {"self", "cls", "super", "type", "__class__"})) {
-      module.opened.add(scope->node->text, object);
-    }
-    for (const Node* binding : scope->bindings[name]) {
-      const std::string_view original = binding->kind == Kind::alias ? binding->child(Role::value).text
-                                                                     : last_name(assigned_value(*binding));
-      module.opened.add(original.substr(original.rfind('.') + 1), object);
-    }
-  }
+  if (read.role == Role::callee) return;
+  const Names names(holder.kind == Kind::call ? argument(holder, 0) : holder.child(Role::value));
+  if (names.of_module || means == "globals") module.reaches_globals.push_back(&read);
+  for (const std::string_view name : names.all) module.reached.add(name, read);
 }
 
 }  // namespace
@@ -163,6 +207,9 @@ Module::Module(std::string file_path, std::string shown_path, std::string_view t
     index_node(*this, const_cast<Scope&>(*node.scope), node, opened_objects);
   }
   for (const Node* object : opened_objects) index_opened(*this, *object);
+  for (const Node& node : nodes) {
+    if (among(node.kind, {Kind::call, Kind::subscript})) index_reached(*this, node);
+  }
 }
 
 const Node& assigned_value(const Node& target) {

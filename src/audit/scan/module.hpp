@@ -63,7 +63,10 @@ struct Module {
   Nodes star_imports;
   /// What has attributes set under computed names: by its name, or the class's for `self`.
   Index opened;
+  /// The same for attributes that are read under computed names: the reads, such as calls of getattr().
+  Index reached;
   const Node* opens_globals = nullptr;  ///< A call such as globals() or exec().
+  Nodes reaches_globals;                ///< Reads such as `globals()[name]`.
   bool uses_sqlalchemy = false;
 };
 

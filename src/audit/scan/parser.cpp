@@ -54,7 +54,7 @@ bool take_answer(std::string_view& output, Source& file) {
     output.remove_prefix(4 + size);
   }
   const auto& [refusal, decoded, ignored, strings, nodes] = blocks;
-  file.refusal = refusal.substr(0, 500);
+  file.refusal = head_of(refusal, 500);
   if (!refusal.empty()) return true;
   file.decoded = decoded;
   file.module = std::make_unique<Module>(file.path, file.shown, decoded.empty() ? file.bytes : file.decoded,

@@ -134,7 +134,7 @@ void Project::parse(std::vector<Source*> files) {
 
 void Project::prefetch_callers(const std::vector<std::string_view>& words) {
   std::vector<Source*> files;
-  for (const std::string_view word : words) {
+  for (const std::string_view word : std::set(words.begin(), words.end())) {
     const auto found = by_callee_.find(word);
     if (found != by_callee_.end()) files.insert(files.end(), found->second.begin(), found->second.end());
   }

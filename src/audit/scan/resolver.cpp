@@ -27,6 +27,13 @@ bool may_be_module(const Node& object) {
          });
 }
 
+/// The first of these reads through which the object may be changed, if any.
+const Node* first_that_lends(const Nodes& reads) {
+  const auto found =
+      std::ranges::find_if(reads, [](const Node* read) { return use_of(*read) != Use::reads; });
+  return found == reads.end() ? nullptr : *found;
+}
+
 /// `self` or `cls`, if the parameter is that.
 Targets receiver(const Node& parameter) {
   const Node& function = *parameter.parent;
@@ -169,6 +176,7 @@ void Resolver::look_in_module(const std::string& location, std::string_view name
   found.unbound.add(own.unbound);
   found.unbound.unknown |= own.bindings.empty() && own.unbound.known.empty();
   if (own.doubt.node != nullptr) found.doubt = own.doubt;
+  if (own.reached != nullptr) found.reached = own.reached;
 }
 
 void Resolver::add_outside_bindings(const Module& module, std::string_view name, const Node& read,
@@ -176,6 +184,7 @@ void Resolver::add_outside_bindings(const Module& module, std::string_view name,
   add_star_imports(module, name, read, found);
   if (found.bindings.empty()) return;
   if (module.opens_globals != nullptr) found.doubt = {module.opens_globals, "can rebind the module's names"};
+  if (const Node* reader = first_that_lends(module.reaches_globals)) found.reached = reader;
   const std::string_view location = location_of(module);
   doubt_if_opened(stem_of(location), Is::module, read, found);
   // Names of imports and classes are too common as attributes for a store to any object to count.
@@ -231,17 +240,22 @@ void Resolver::add_star_imports(const Module& module, std::string_view name, con
 }
 
 void Resolver::doubt_if_opened(std::string_view owner, Is kind, const Node& read, Lookup& found) {
-  for (const Mentions* mentions :
-       {&project_.mentioning("setattr", owner), &project_.mentioning("__setattr__", owner),
-        &project_.mentioning("__dict__", owner), &project_.mentioning("vars", owner),
-        &project_.setting("__class__", owner)}) {
-    for (const Module* module : mentions->modules) {
-      for (const Node* object : module->opened[owner]) {
-        if (kind != Is::module || may_be_module(*object))
-          found.doubt = {&read, "may be set under a computed name"};
+  const auto [entry, added] = reflections_.try_emplace({std::string(owner), kind == Is::module});
+  Reflection& reflection = entry->second;
+  if (added) {
+    for (const Mentions* mentions :
+         {&project_.mentioning("setattr", owner), &project_.mentioning("__setattr__", owner),
+          &project_.mentioning("getattr", owner), &project_.mentioning("__dict__", owner),
+          &project_.mentioning("vars", owner), &project_.setting("__class__", owner)}) {
+      for (const Module* module : mentions->modules) {
+        for (const Node* object : module->opened[owner])
+          reflection.sets |= kind != Is::module || may_be_module(*object);
+        if (const Node* reader = first_that_lends(module->reached[owner])) reflection.reaches = reader;
       }
     }
   }
+  if (reflection.sets) found.doubt = {&read, "may be set under a computed name"};
+  if (reflection.reaches != nullptr) found.reached = reflection.reaches;
 }
 
 Targets Resolver::targets(const Node& expression) {

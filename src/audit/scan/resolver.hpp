@@ -38,6 +38,7 @@ struct Lookup {
   Nodes possible{};   ///< Stores to an attribute of this name, on objects that can't be identified.
   Targets unbound{};  ///< What it may be without a binding: a module, or something outside the scan.
   Cause doubt{};      ///< Why the bindings may not be all.
+  const Node* reached = nullptr;  ///< A read under a computed name, through which a container may change.
   bool on_instance = false;
 };
 
@@ -54,6 +55,18 @@ class Resolver {
   bool knows_sqlalchemy(const Module& module);
 
  private:
+  /// The stores to one attribute name.
+  struct Stores {
+    std::unordered_map<const Node*, Nodes> by_class{};
+    Nodes unidentified{};
+  };
+
+  /// What reflection does to the objects that go by one name.
+  struct Reflection {
+    bool sets = false;
+    const Node* reaches = nullptr;
+  };
+
   Targets find_targets(const Node& expression);
   Targets targets_of_binding(const Node& binding, bool on_instance);
   Targets targets_of_call(const Node& call);
@@ -71,6 +84,8 @@ class Resolver {
   bool inherit(const Node& class_def, const Node& read, Lookup& found, std::set<const Node*>& seen);
   void add_hidden_overrides(const Node& class_def, const Node& read, Lookup& found);
   void add_attribute_stores(const std::set<const Node*>& family, const Node& read, Lookup& found);
+  const Stores& stores_to(std::string_view attribute);
+  const Nodes& naming_as_base(std::string_view name);
   const Targets& bases(const Node& class_def);
   const Nodes& descendants(const Node& class_def);
 
@@ -79,6 +94,11 @@ class Resolver {
   std::unordered_map<const Node*, Targets> targets_;
   std::unordered_map<const Node*, Targets> bases_;
   std::unordered_map<const Node*, Nodes> descendants_;
+  // Many classes share a name, and many more an attribute, so these are kept by name.
+  std::unordered_map<std::string_view, Stores> stores_;
+  std::unordered_map<std::string_view, Nodes> naming_as_base_;
+  std::unordered_map<const Mentions*, Nodes> with_computed_bases_;
+  std::map<std::pair<std::string, bool>, Reflection> reflections_;
   std::set<std::pair<const Module*, std::string_view>> open_stars_;
   int depth_ = 0;
 };

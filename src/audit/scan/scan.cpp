@@ -13,7 +13,7 @@ Location locate(const Node& node, int line) {
   const Module& module = module_of(node);
   const auto index = static_cast<std::size_t>(line - 1);
   const std::string_view code = index < module.lines.size() ? module.lines[index] : "";
-  return {module.shown, std::max(line, 1), std::string(text::trim(code).substr(0, longest))};
+  return {module.shown, std::max(line, 1), std::string(head_of(text::trim(code), longest))};
 }
 
 std::string function_around(const Node& node) {

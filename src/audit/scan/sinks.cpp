@@ -44,8 +44,8 @@ Sink parse_sink(std::string_view spec, const std::vector<std::string_view>& usua
 
 std::vector<Sink> sink_table(const std::vector<std::string>& extra) {
   using enum Sink::Name;
-  const std::vector<std::string_view> usual{"sql",  "query",   "operation", "statement",
-                                            "stmt", "command", "sql_script"};
+  const std::vector<std::string_view> usual{"sql",  "query",   "operation",  "statement",
+                                            "stmt", "command", "sql_script", "sqltext"};
   std::vector<Sink> table{
       // DB-API
       {"execute", 0, usual, common},
@@ -61,6 +61,7 @@ std::vector<Sink> sink_table(const std::vector<std::string>& extra) {
       // SQLAlchemy
       {"text", 0, {"text"}, common, true},
       {"literal_column", 0, {"text"}},
+      {"DDL", 0, {"statement"}},
       {"exec_driver_sql", 0, {"statement"}},
       // asyncpg
       {"fetch", 0, {"query"}, common},

@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "text/printable.hpp"
+#include "text/strings.hpp"
 
 namespace husk::audit {
 namespace {
@@ -18,7 +19,20 @@ bool is_within(const fs::path& path, const fs::path& folder) {
 }
 
 bool is_python(const fs::path& path) {
-  return path.extension() == ".py" || path.extension() == ".pyw";
+  return among<std::string_view>(text::lower(path.extension().string()), {".py", ".pyw", ".wsgi"});
+}
+
+/// A command or a CGI script, which only its first line shows to be Python.
+bool is_python_script(const fs::path& path) {
+  std::error_code ignored;
+  if (!among<std::string_view>(path.extension().string(), {"", ".cgi", ".fcgi"}) ||
+      !fs::is_regular_file(path, ignored)) {
+    return false;
+  }
+  std::string head(128, '\0');
+  std::ifstream(path, std::ios::binary).read(head.data(), static_cast<std::streamsize>(head.size()));
+  const std::string_view line = std::string_view(head).substr(0, head.find('\n'));
+  return line.starts_with("#!") && (text::contains(line, "python") || text::contains(line, "uv run"));
 }
 
 bool is_left_out(const fs::path& folder) {
@@ -64,7 +78,7 @@ class Walk {
           note_link(at->path(), top);
         } else if (at->is_directory(ignored)) {
           if (!is_left_out(at->path())) waiting.push_back(at->path());
-        } else if (is_python(at->path())) {
+        } else if (is_python(at->path()) || is_python_script(at->path())) {
           read(at->path());
         }
       }
@@ -111,6 +125,11 @@ class Walk {
 };
 
 }  // namespace
+
+std::string_view head_of(std::string_view text, std::size_t most) {
+  while (most > 0 && most < text.size() && (static_cast<unsigned char>(text[most]) & 0xc0U) == 0x80U) --most;
+  return text.substr(0, most);
+}
 
 Sources read_sources(const std::vector<fs::path>& paths, const ScanOptions& options) {
   if (paths.empty()) throw Error(ErrorKind::invalid_input, "there is nothing to scan: name a file or folder");

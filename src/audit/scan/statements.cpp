@@ -3,11 +3,20 @@
 #include "audit/scan/evaluator.hpp"
 
 namespace husk::audit {
+namespace {
+
+/// Older versions of SQLAlchemy take a string here as SQL. But `first + " " + last` may as well add columns.
+bool takes_columns(std::string_view name) {
+  return among(name, {"select", "select_from", "with_only_columns", "add_columns", "join", "outerjoin",
+                      "returning", "distinct"});
+}
+
+}  // namespace
 
 Value Evaluator::library_result(LibraryCall kind, const Node& call) {
   if (kind == LibraryCall::quotes) return Value::of(shape::statement);
   if (kind == LibraryCall::raw)
-    return value_of(argument(call, 0, {"text", "statement"})).as(shape::statement);
+    return value_of(argument(call, 0, {"text", "statement", "value"})).as(shape::statement);
   Value value = Value::of(shape::statement);
   for (const Node* part : call.children()) {
     if (part->role == Role::callee) continue;
@@ -16,11 +25,13 @@ Value Evaluator::library_result(LibraryCall kind, const Node& call) {
     // A column, or a method of one, can't be traced, but a variable or a function's result can.
     const bool traceable = piece.kind == Kind::call ? piece.child(Role::callee).kind == Kind::name
                                                     : !among(piece.kind, {Kind::attribute, Kind::keyword});
-    if (kind != LibraryCall::clause || !traceable) continue;
+    const bool is_clause = kind == LibraryCall::clause;
+    if (piece.kind == Kind::keyword || (!is_clause && !takes_columns(last_name(call)))) continue;
     const Value given = value_of(piece).settled();
-    if (given.level == Level::spliced && given.is(shape::text)) {
+    const bool built_text = given.level == Level::spliced && given.is(shape::text);
+    if (built_text && is_clause) {
       value.merge(given.as(0));
-    } else if (given.level != Level::constant) {
+    } else if (built_text || (is_clause && traceable && given.level != Level::constant)) {
       value.doubt({&piece, "is a clause that may hold raw SQL"});
     }
   }
@@ -50,15 +61,18 @@ bool Evaluator::is_table_method(const Node& call) {
       value_of(call.child(Role::callee).child(Role::value)).may_be(shape::statement)) {
     return false;
   }
+  if (const auto known = table_methods_.find(name); known != table_methods_.end()) return known->second;
   const Mentions& mentions = project_.calling(name);
-  return !mentions.incomplete && std::ranges::all_of(mentions.modules, [&](const Module* module) {
-    return project_.package_of(location_of(*module)) == "sqlalchemy" ||
-           std::ranges::none_of(module->functions[name], [](const Node* function) {
-             return function->scope->node->kind == Kind::class_def &&
-                    std::ranges::any_of(scope_inside(*function).returns,
-                                        [](const Node* exit) { return exit->child(Role::value).exists(); });
-           });
-  });
+  return table_methods_[name] =
+             !mentions.incomplete && std::ranges::all_of(mentions.modules, [&](const Module* module) {
+               return project_.package_of(location_of(*module)) == "sqlalchemy" ||
+                      std::ranges::none_of(module->functions[name], [](const Node* function) {
+                        return function->scope->node->kind == Kind::class_def &&
+                               std::ranges::any_of(scope_inside(*function).returns, [](const Node* exit) {
+                                 return exit->child(Role::value).exists();
+                               });
+                      });
+             });
 }
 
 }  // namespace husk::audit

@@ -17,16 +17,60 @@ bool is_joined_at_once(const Node& read) {
   return read.role == Role::argument && last_name(*read.parent) == "join" && !is_deferred(read);
 }
 
+/// Whether nothing more could count against it. A dictionary's keys are judged apart from its values.
+bool is_at_least(const Value& value, Level level) {
+  return value.level >= level && (value.loose_keys || !value.may_be(shape::dict));
+}
+
+/// `name: type`, with no value.
+bool only_declares(const Node* binding) {
+  return binding->parent->kind == Kind::annotated && !binding->parent->child(Role::value).exists();
+}
+
+std::size_t position_of(const Node& element) {
+  const Nodes all = element.parent->children();
+  return static_cast<std::size_t>(std::ranges::find(all, &element) - all.begin());
+}
+
 bool has_starred(const Node& display) {
   return !display.children(Kind::starred).empty();
 }
 
 }  // namespace
 
+/// For `Order.NEW.value`, and for `Order(key).value` and `Order[key].value`, which choose among the members.
+std::optional<Value> Evaluator::enum_value(const Node& member) {
+  if (!among(member.kind, {Kind::attribute, Kind::call, Kind::subscript})) return std::nullopt;
+  const Targets owners =
+      resolver_.targets(member.child(member.kind == Kind::call ? Role::callee : Role::value));
+  if (owners.unknown || owners.known.size() != 1) return std::nullopt;
+  const Target& owner = owners.known[0];
+  if (owner.is != Target::Is::class_object || owner.or_subclass) return std::nullopt;
+  bool is_enum = false;
+  Value value;
+  for (const Node* part : owner.node->children()) {
+    if (part->role == Role::base) {
+      const Targets base = resolver_.targets(*part);
+      is_enum = among(base.external(), {"enum.Enum", "enum.StrEnum", "enum.IntEnum"});
+      if (!is_enum && base.external() != "builtins.str") return std::nullopt;
+    } else if (part->kind == Kind::assign) {
+      value.merge(value_of(part->child(Role::value)));
+    } else if (part->role != Role::body || (part + 1)->kind != Kind::string) {
+      return std::nullopt;  // Anything but a docstring may make other members, as `_missing_` does.
+    }
+  }
+  if (!is_enum || !value.is(shape::text | shape::scalar)) return std::nullopt;
+  return value;
+}
+
 Value Evaluator::read(const Node& node) {
+  if (node.kind == Kind::attribute && node.text == "value") {
+    if (auto known = enum_value(node.child(Role::value))) return *known;
+  }
   const Lookup& found = resolver_.lookup(node);
   Value value;
-  if (found.unbound.unknown || !found.unbound.known.empty()) {
+  if (found.unbound.unknown || !found.unbound.known.empty() ||
+      std::ranges::all_of(found.bindings, only_declares)) {
     value = Value::foreign(node, "can't be traced to a value in the scanned code");
   }
   if (found.doubt.node != nullptr) value.doubt(found.doubt);
@@ -43,9 +87,12 @@ Value Evaluator::read(const Node& node) {
       continue;
     }
     Value bound = value_of(*binding);
-    if (bound.may_be(shape::changeable) && bound.level < Level::spliced) {
+    if (bound.may_be(shape::changeable) && !is_at_least(bound, Level::spliced)) {
       if (binding->kind != Kind::set_attribute && is_variable) add_local_changes(bound, *binding, node);
-      doubt_shared_changes(bound, *binding);
+      // An import's source has had the same check.
+      if (binding->kind != Kind::alias) doubt_shared_changes(bound, *binding);
+      if (found.reached != nullptr)
+        bound.doubt({found.reached, "can reach the container under a computed name"});
     }
     // An attribute or a global outlives the call that set it.
     const bool lasting = node.kind != Kind::name && node.kind != Kind::store;
@@ -53,7 +100,7 @@ Value Evaluator::read(const Node& node) {
                                                                                        : bound);
   }
   for (const Node* store : found.possible) {
-    if (value.level >= Level::doubtful) break;
+    if (is_at_least(value, Level::doubtful)) break;
     const Value stored =
         among(store->kind, {Kind::store, Kind::set_attribute}) ? value_of(*store) : Value::foreign(*store);
     if (!stored.constant() || !stored.is(shape::text | shape::scalar))
@@ -71,7 +118,7 @@ Value Evaluator::bound_value(const Node& binding) {
   }
   if (binder.kind == Kind::augmented)
     return operate(binder.text, read(binding), binding, binder.child(Role::value));
-  const bool declaration = binder.kind == Kind::annotated && !binder.child(Role::value).exists();
+  const bool declaration = only_declares(&binding);
   if (declaration && binding.scope->node->kind == Kind::class_def) return Value::foreign(binding);
   if (declaration || binder.kind == Kind::deletion) return {};
   Value value = unpacked(binding);
@@ -94,15 +141,22 @@ Value Evaluator::unpacked(const Node& target) {
   const Node& source = assigned_value(owner);
   const Nodes targets = owner.children();
   const Nodes values = source.children();
-  if (source.kind == Kind::tuple && targets.size() == values.size() && !has_starred(owner) &&
-      !has_starred(source)) {
-    return value_of(*values[static_cast<std::size_t>(std::ranges::find(targets, &target) - targets.begin())]);
+  if (!has_starred(owner)) {
+    const std::size_t index = position_of(target);
+    if (source.kind == Kind::tuple && targets.size() == values.size() && !has_starred(source))
+      return value_of(*values[index]);
+    if (auto part = returned_part(source, index, targets.size())) return *part;
   }
   return unpacked(owner).element();
 }
 
 /// For one of several variables of a loop.
 Value Evaluator::loop_variable(const Node& target, const Node& iterable) {
+  if (iterable.kind == Kind::call && !has_starred(iterable) && !has_starred(*target.parent) &&
+      resolver_.targets(iterable.child(Role::callee)).external() == "builtins.zip") {
+    const Node& own = argument(iterable, static_cast<int>(position_of(target)));
+    if (own.exists()) return value_of(own).iterated();
+  }
   if (&target == target.parent + 1 && target.kind != Kind::starred && iterable.kind == Kind::call) {
     const Node& callee = iterable.child(Role::callee);
     if (resolver_.targets(callee).external() == "builtins.enumerate") return Value::of(shape::scalar);
@@ -171,6 +225,13 @@ Value Evaluator::added_by(const Node& use) {
 }
 
 void Evaluator::doubt_shared_changes(Value& value, const Node& binding) {
+  const auto [entry, added] = shared_changes_.try_emplace(&binding);
+  if (added) entry->second = shared_changes(binding);
+  value.merge(entry->second);
+}
+
+Value Evaluator::shared_changes(const Node& binding) {
+  Value value;
   const bool is_attribute = binding.kind == Kind::set_attribute;
   const Kind owner = binding.scope->node->kind;
   if (!is_attribute && among(owner, {Kind::function, Kind::lambda})) {
@@ -179,7 +240,7 @@ void Evaluator::doubt_shared_changes(Value& value, const Node& binding) {
         if (call->scope == binding.scope) value.doubt({call, "can reach the function's variables"});
       }
     }
-    return;
+    return value;
   }
   const auto check = [&](const Nodes& uses) {
     for (const Node* use : uses) {
@@ -197,6 +258,7 @@ void Evaluator::doubt_shared_changes(Value& value, const Node& binding) {
     const bool imports = !module->imports[binding.text].empty() || !module->star_imports.empty();
     if (imports && module != &module_of(binding)) check(module->names[binding.text]);
   }
+  return value;
 }
 
 }  // namespace husk::audit

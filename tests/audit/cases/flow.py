@@ -132,3 +132,41 @@ def closures(c, user):
     run = lambda: c.execute(late)  # concatenated
     late = "SELECT " + user
     run()
+
+
+def keys_apart_from_values(c, request):
+    filters = {"name": "%" + request.args["q"] + input()}
+    c.execute("SELECT " + ",".join({"name": "%" + input()}))  # parameterized
+    filters.update(request.args)
+    c.execute("SELECT " + " AND ".join(f"{k} = ?" for k in filters))  # concatenated
+
+
+def remainder(c, user):
+    for i in range(2):
+        c.execute("SELECT " + i % 2 * user)  # concatenated
+
+
+def iterators(c, ids, user):
+    c.execute("SELECT " + ",".join(map(lambda _: "?", ids)))  # parameterized
+    c.execute("SELECT " + ",".join(map(lambda each: each, ids)))  # concatenated
+    c.execute("SELECT " + ",".join(map(str, (1, 2))))  # parameterized
+    c.execute("SELECT " + ",".join(map(str, ids)))  # concatenated
+    c.execute("SELECT " + ",".join(filter(None, ["a", "b" if user else ""])))  # parameterized
+    c.execute("SELECT " + ",".join(filter(None, ["a", user])))  # concatenated
+    c.execute("SELECT " + ",".join(f"{k} = ?" for k, _ in zip(("a", "b"), ids)))  # parameterized
+    c.execute("SELECT " + ",".join(f"{v} = ?" for _, v in zip(("a", "b"), ids)))  # concatenated
+    c.execute("SELECT " + ",".join(f"{v} = ?" for _, v in zip(*ids, ("a", "b"))))  # concatenated
+
+
+def with_parameters(column, value):
+    if value:
+        return f"SELECT * FROM t WHERE {column} = ?", [value]
+    return "SELECT * FROM t", []
+
+
+def pairs(c, user):
+    q, values = with_parameters("a", user)
+    c.execute(q, values)  # parameterized
+    c.execute("SELECT " + values[0])  # concatenated
+    q, values = with_parameters(user, 1)
+    c.execute(q, values)  # concatenated

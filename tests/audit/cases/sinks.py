@@ -53,3 +53,43 @@ def fragments(c, column, user):
     c.execute(select(compared))  # concatenated
     inner = select(text("a" + user)).lateral()  # concatenated
     c.execute(inner.select())  # concatenated
+
+
+def strings_as_clauses(c, table, user):
+    c.execute(select(table).where("a = {}".format(user)))  # concatenated
+    c.execute(select(table).where(" AND ".join(user)))  # concatenated
+    c.execute(select(table).where(table.c.a.like("%" + user)))  # parameterized
+    c.execute(select(table).select_from("t " + user))  # uncertain
+    c.execute(select(sa.column(user)))  # parameterized
+    c.execute(select(sa.column("a, " + user, is_literal=True)))  # concatenated
+    unquoted = sa.table(sa.quoted_name(user, False))
+    c.execute(select(unquoted))  # uncertain
+    comma = sql.SQL(",")
+    c.execute(comma.join(user))  # concatenated
+    c.execute(comma.as_string(c).join(user))  # concatenated
+
+
+def other_spellings(c, op, listen, user):
+    op.execute(sqltext=user)  # uncertain
+    c.execute(query_string="SELECT " + user)  # concatenated
+    c.execute(dry_run=user)
+    listen("after_create", sa.DDL("ALTER " + user))  # concatenated
+    c.execute(sa.DDL("ALTER " + user))  # concatenated
+
+
+async def handed_on(c, loop, threads, retry, user):
+    await loop.run_in_executor(None, c.execute, "SELECT " + user)  # concatenated
+    await threads.to_thread(c.execute, "SELECT ?", [user])  # parameterized
+    await threads.sync_to_async(c.execute)("SELECT " + user)  # concatenated
+    threads.Thread(target=c.execute, args=("SELECT ?", [user]))  # parameterized
+    threads.partial(pd.read_sql, sql="SELECT " + user)  # concatenated
+    getattr(c, "execute")("SELECT " + user)  # concatenated
+    (c.executemany if user else c.execute)("SELECT " + user)  # concatenated
+    chosen = c.executemany if user else c.execute
+    chosen("SELECT " + user)  # concatenated
+    first, second = c.execute, print
+    first("SELECT " + user)  # concatenated
+    second("SELECT " + user)
+    retry(c.execute, "SELECT 1")  # uncertain
+    retry(c.execute, user)
+    retry(c.text, "SELECT " + user)
