@@ -13,10 +13,23 @@
 namespace husk::cli {
 namespace {
 
+/// The help of a flag that takes a list ends in its values, as in "Fail on: a, b (or worse), c [a]".
+std::vector<std::string> listed_in(std::string_view help) {
+  const std::size_t colon = help.rfind(':');
+  if (colon == std::string_view::npos) return {};
+  std::vector<std::string> values;
+  for (const std::string_view item : text::split(help.substr(colon + 1), ",")) {
+    const std::string_view words = text::trim(item);
+    values.emplace_back(words.substr(0, words.find(' ')));
+  }
+  return values;
+}
+
 /// `type` is CLI11's: the placeholder, and after it the values that an IsMember check allows, as ":{a,b}".
 std::vector<std::string> choices_of(const CLI::Option& option, std::string_view type) {
   if (option.check_lname("engine"))
     return {std::string(to_string(Engine::docker)), std::string(to_string(Engine::podman))};
+  if (type == "A,B") return listed_in(option.get_description());
   const std::size_t brace = type.find('{');
   if (brace == std::string_view::npos) return {};
   const auto values = text::split(type.substr(brace, type.find('}') - brace), "{,");

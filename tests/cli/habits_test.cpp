@@ -129,6 +129,9 @@ TEST_CASE("Tab completes commands and flags and their values", "[habits]") {
   CHECK(typed(shell, "im\tbu\t--from-h\t--engine pod\t") == "<image><build><--from-host><--engine><podman>");
   CHECK(typed(shell, "ru\t--engine=do\t--env A=b --js\tmy\t") ==
         "<run><--engine=docker><--env><A=b><--json><my script.py>");
+  CHECK(typed(shell, "scan --only par\t--fail-on unc\t") ==
+        "<scan><--only><parameterized><--fail-on><uncertain>");
+  CHECK(typed(shell, "run --fail-on net\t") == "<run><--fail-on><network>");
   CHECK_THAT(typed(shell, "run --image my\t --out re\t"), contains("<run><--image><my><--out><reports"));
 }
 
