@@ -55,7 +55,8 @@ std::string tidy(std::string_view given) {
   }
   if (given.starts_with('/') || (!name.empty() && !stays_beneath(name))) {
     refuse(text::quote(given) +
-           " can't be a file's name in the sandbox: give a relative one with no '..' in it");
+           " can't be a file's name in the sandbox: give a relative one, with no '..', no NUL and no part "
+           "over 255 bytes");
   }
   return name;
 }
@@ -140,8 +141,9 @@ class Planner {
     const auto [place, is_new] = inputs_.entries.emplace(name, input);
     if (!is_new) {
       if (input.kind == Input::Kind::folder && place->second.kind == Input::Kind::folder) return;
-      refuse(fmt::format("two files would be named {} in the sandbox: rename one with --file PATH:NAME",
-                         text::quote(name)));
+      refuse(fmt::format(
+          "two files would be named {} in the sandbox, counting the script: give one another name",
+          text::quote(name)));
     }
     pages_ += (input.size + page - 1) / page;
     if ((pages_ + own_entries) * page > tmp_size_.bytes ||

@@ -71,6 +71,7 @@ TEST_CASE("files that cannot go in are refused before the run") {
   CHECK_THAT(refused({named("")}), contains("needs a name"));
   CHECK_THAT(refused({named("a"), named("./a")}), contains("two files would be named 'a'"));
   CHECK_THAT(refused({named("a"), named("a/b")}), contains("two files would be named 'a'"));
+  CHECK_THAT(refused({named(std::string(256, 'x'))}), contains("over 255 bytes"));
   CHECK_THAT(refused({named("main.py")}), contains("two files"));
   CHECK_THAT(refused({InputFile::from_memory("big", std::string(MiB(1).bytes, 'x'))}),
              contains("raise --tmp-size"));
