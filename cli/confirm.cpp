@@ -4,6 +4,7 @@
 #include <husk/audit/confirm.hpp>
 
 #include <algorithm>
+#include <iostream>
 
 #include "audit/confirm/repo.hpp"
 #include "commands.hpp"
@@ -76,8 +77,11 @@ std::string render(const Arguments& arguments, const audit::ConfirmReport& repor
 
 int run_confirm(Arguments arguments) {
   audit::ConfirmOptions& options = arguments.options;
-  if (arguments.findings)
-    options.findings = audit::read_findings(*arguments.findings == "-" ? "/dev/stdin" : *arguments.findings);
+  if (arguments.findings == "-") {
+    options.findings = audit::parse_findings(read_whole(std::cin, audit::max_findings_size, "stdin"));
+  } else if (arguments.findings) {
+    options.findings = audit::read_findings(*arguments.findings);
+  }
   if (arguments.patch) {
     options.propose_patch = [diff = read_whole(*arguments.patch, audit::max_patch_size, "the patch")](
                                 const auto&) { return diff; };

@@ -2,7 +2,7 @@
 # For ./dev: the packages, the engine, the build and the default image.
 
 build_packages=(g++ cmake ninja-build python3 tzdata catch2 libcli11-dev libfmt-dev nlohmann-json3-dev)
-test_packages=(python3-pip python3-venv docker-registry zsh groff-base linux-libc-dev-amd64-cross linux-libc-dev-arm64-cross)
+test_packages=(git python3-pip python3-venv docker-registry zsh groff-base linux-libc-dev-amd64-cross linux-libc-dev-arm64-cross)
 
 say() { echo "dev: $*" >&2; }
 

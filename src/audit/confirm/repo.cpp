@@ -59,11 +59,15 @@ std::optional<Wall> check_line(const fs::path& file, Location& location) try {
 }  // namespace
 
 std::string read_whole(const fs::path& file, Size limit, std::string_view role) {
-  const auto refusal = [&](const std::string& why) {
-    return Error(ErrorKind::invalid_input,
-                 fmt::format("can't read {} {}: {}", role, text::quote(file.string()), why));
-  };
+  const std::string name = fmt::format("{} {}", role, text::quote(file.string()));
   std::ifstream stream(file, std::ios::binary);
+  return read_whole(stream, limit, name);
+}
+
+std::string read_whole(std::istream& stream, Size limit, std::string_view name) {
+  const auto refusal = [&](const std::string& why) {
+    return Error(ErrorKind::invalid_input, fmt::format("can't read {}: {}", name, why));
+  };
   std::string bytes;
   for (std::array<char, 65536> piece{}; stream.read(piece.data(), piece.size()).gcount() > 0;) {
     bytes.append(piece.data(), static_cast<std::size_t>(stream.gcount()));

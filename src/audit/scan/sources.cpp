@@ -6,6 +6,7 @@
 
 #include <fstream>
 
+#include "audit/paths.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 
@@ -13,10 +14,6 @@ namespace husk::audit {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool is_within(const fs::path& path, const fs::path& folder) {
-  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
-}
 
 bool is_python(const fs::path& path) {
   return among<std::string_view>(text::lower(path.extension().string()), {".py", ".pyw", ".wsgi"});
@@ -33,13 +30,6 @@ bool is_python_script(const fs::path& path) {
   std::ifstream(path, std::ios::binary).read(head.data(), static_cast<std::streamsize>(head.size()));
   const std::string_view line = std::string_view(head).substr(0, head.find('\n'));
   return line.starts_with("#!") && (text::contains(line, "python") || text::contains(line, "uv run"));
-}
-
-bool is_left_out(const fs::path& folder) {
-  const std::string name = folder.filename().string();
-  std::error_code ignored;
-  return among<std::string_view>(name, {".git", ".hg", ".svn", ".bzr", ".jj"}) ||
-         fs::exists(folder / "pyvenv.cfg", ignored) || fs::exists(folder / "conda-meta", ignored);
 }
 
 class Walk {

@@ -11,7 +11,6 @@ from typing import Union
 from .source import NoRule, Source
 
 Part = Union[str, ast.expr]
-_ESCAPERS = re.compile("replace|escape|quote|sub$|join$")
 
 
 def called_name(node: ast.AST) -> str:
@@ -94,6 +93,13 @@ def is_fixed(hole: ast.expr) -> bool:
     return str(getattr(hole, "id", None) or getattr(hole, "attr", "")).isupper()
 
 
+def _escapes(node: ast.AST) -> bool:
+    name = called_name(node)
+    first = next(iter(getattr(node, "args", ())), None) if name in ("replace", "sub") else None
+    joins_texts = name == "join" and "path" not in ast.unparse(getattr(node, "func", node))
+    return joins_texts or bool(re.search("escape|quote", name) or (first and _text(first) in ("'", '"')))
+
+
 def is_prepared(source: Source, hole: ast.expr) -> bool:
     """Escaped already, or a piece of syntax. Treating it as a plain value would change what it means."""
     values = (
@@ -101,9 +107,7 @@ def is_prepared(source: Source, hole: ast.expr) -> bool:
         if isinstance(hole, ast.Name)
         else [hole]
     )
-    return is_fixed(hole) or any(
-        _ESCAPERS.search(called_name(part)) for value in values for part in ast.walk(value)
-    )
+    return is_fixed(hole) or any(_escapes(part) for value in values for part in ast.walk(value))
 
 
 def literal(text: str) -> str:
@@ -117,7 +121,7 @@ def as_text(source: Source, hole: ast.expr) -> str:
     parent = next(source.above(hole))
     joined = isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Add)
     simple = isinstance(hole, (ast.Name, ast.Attribute, ast.Call, ast.Subscript))
-    is_text = joined or _ESCAPERS.search(called_name(hole))
+    is_text = joined or _escapes(hole)
     return source.text(hole) if is_text and simple else f"str({source.text(hole)})"
 
 

@@ -7,11 +7,10 @@ import os
 import runpy
 import time
 from collections import deque
-from importlib import import_module
 from typing import Any
 
 from . import importing, inputs, plan, recorder, search, sources
-from .drivers import django_project, flask_app, functions
+from .drivers import django_project, django_views, flask_app, functions
 from .inputs import Choice
 from .plan import Wall
 from .scratch import Snapshot
@@ -75,6 +74,8 @@ def _load(scope: Scope) -> None:
             raise Wall("setup_error", recorder.describe_error(error)) from None
     if scope.is_function:
         flask_app.load(scope)
+        if django_project.booted:
+            django_views.route(scope)
 
 
 def _why_not_reached(furthest: Run) -> Wall:
@@ -103,8 +104,6 @@ def _try_entry(scope: Scope, replay: list[dict[str, Any]] | None) -> bool:
         raise
     except BaseException as error:
         raise Wall("import_error", recorder.describe_error(error)) from None
-    if b"async " in sources.read(scope.path):
-        import_module("asyncio")  # Once, in place of once in each trial.
     trials = Trials(lambda: functions.drive(scope))
     if replay:
         chosen = [{slot: Choice(*pair) for slot, pair in control["choices"].items()} for control in replay]

@@ -148,11 +148,16 @@ class _Comparisons(ast.NodeTransformer):
 
 
 def _watch(node: ast.expr) -> ast.expr:
-    """The expression, reporting its value and those of its calls' first and named arguments."""
+    """The expression, reporting its value and those of its calls' arguments."""
     if isinstance(node, ast.Call):
         if isinstance(node.func, ast.Attribute) and isinstance(node.func.value, ast.Call):
             node.func.value = _watch(node.func.value)
         if sources.called_name(node) not in ("join", "format", "replace", "joinpath"):
+            # A later list or dictionary has values to be bound.
+            node.args[1:] = [
+                part if isinstance(part, (ast.Tuple, ast.List, ast.Dict)) else _watch(part)
+                for part in node.args[1:]
+            ]
             node.args[:1] = map(_watch, node.args[:1])
             for keyword in node.keywords:
                 keyword.value = _watch(keyword.value) if keyword.arg != "params" else keyword.value

@@ -147,7 +147,9 @@ def call(kind: str, api: str, text: str, **facts: object) -> Iterator[None]:
     on_line = [place["path"] == plan.PATH and place["line"] in flagged_lines for place in stack]
     direct, given = any(on_line[-1:]), f"{text} {facts.get('bound', '')}"
     # A function that the statement calls may have calls of its own, as one that opens the database does.
-    handed_on = any(on_line) and bool(plan.CANARY in given or inputs.slots_in(given))
+    handed_on = any(on_line) and any(
+        word in given for word in [plan.CANARY, *inputs.texts()] if len(word) > 3
+    )
     flagged = direct or handed_on or _was_made(text)
     wanted = flagged or plan.CANARY in text
     _counts[wanted] += 1

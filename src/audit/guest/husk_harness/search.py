@@ -12,6 +12,8 @@ from .trial import Run, Trials
 
 _MOST_TRIALS = 150
 _MOST_CONTROLS = 8
+#: An error after the flagged call is seldom about the inputs' shapes.
+_MOST_REMEDIES_AFTER_SINK = 10
 
 
 def _ran_out(deadline: float) -> bool:
@@ -22,8 +24,12 @@ def _progress(run: Run) -> tuple[bool, bool, int]:
     return run.reached, run.reached and run.end == "returned", sum("!" not in at for at in run.covered)
 
 
+def _passed_sink(run: Run) -> bool:
+    return bool(run.flagged) and "failed" not in run.flagged[-1] and inputs.ABSENT not in run.asked.values()
+
+
 def _is_ideal(run: Run) -> bool:
-    return run.went_well and inputs.ABSENT not in run.asked.values()
+    return run.went_well and _passed_sink(run)
 
 
 def find_controls(trials: Trials, first: dict[str, Choice] | None = None) -> tuple[list[Run], Run]:
@@ -39,7 +45,9 @@ def find_controls(trials: Trials, first: dict[str, Choice] | None = None) -> tup
     controls: dict[object, Run] = {}
     runs: list[Run] = []
     deadline = (time.monotonic() + plan.DEADLINE) / 2
-    while turns or (remedies and not any(map(_is_ideal, runs))):
+    patience = _MOST_REMEDIES_AFTER_SINK
+    while turns or (remedies and patience > 0 and not any(map(_is_ideal, runs))):
+        patience -= not turns and any(map(_passed_sink, runs))
         chosen = (turns or remedies).popleft()
         if (key := frozenset(chosen.items())) in tried:
             continue

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import hashlib
 import json
 import os
@@ -17,7 +18,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from . import inputs, plan, recorder
+from . import inputs, plan, recorder, warmth
 from .inputs import Choice
 from .scratch import Snapshot
 
@@ -34,6 +35,7 @@ class Run:
     result: str = ""
     printed: str = ""
     raised_at: str = ""
+    loaded: list[list[str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     asked: dict[str, Choice] = field(default_factory=dict)
     covered: frozenset[str] = frozenset()
@@ -88,7 +90,8 @@ def _on_alarm(*_: object) -> None:
 
 
 def _in_child(drive: Callable[[], str], channel: int, seconds: float) -> None:
-    random.seed(0)
+    fix_randomness()
+    modules = set(sys.modules)
     signal.signal(signal.SIGALRM, _on_alarm)
     signal.setitimer(signal.ITIMER_REAL, seconds)
     recorder.start(channel)
@@ -102,12 +105,13 @@ def _in_child(drive: Callable[[], str], channel: int, seconds: float) -> None:
         ending = {"end": "raised", "result": recorder.describe_error(error), "raised_at": where}
     sys.settrace(None)
     recorder.tell_progress()
-    recorder.tell(**ending)
+    recorder.tell(**ending, loaded=warmth.loaded_since(modules))
 
 
 def in_fork(work: Callable[[int], None], deadline: float) -> tuple[list[dict[str, Any]], bool]:
     """The messages that the work sent on its descriptor, and whether it ended in time."""
     ours, theirs = os.pipe()
+    gc.freeze()  # A collection in the child would copy every page.
     child = os.fork()
     if child == 0:
         try:
@@ -165,4 +169,7 @@ class Trials:
         self._output.seek(0)
         self._output.truncate()
         self._snapshot.restore()
+        # Loading opens files, so runs can be compared only if they all start warm.
+        if not probe and warmth.load([(kind, name) for kind, name in run.loaded]):
+            return self.run(chosen, probe, seconds)
         return run

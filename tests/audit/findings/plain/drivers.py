@@ -1,3 +1,4 @@
+import asyncio
 import functools
 import os
 
@@ -16,6 +17,11 @@ class Users:
     async def find(record):
         # sql: structure_changed
         return connect().execute(f"SELECT id FROM users WHERE name = '{record['name']}'").fetchall()
+
+
+async def in_a_thread(word):
+    # command: command_added
+    await asyncio.get_running_loop().run_in_executor(None, os.system, "echo " + word)
 
 
 def outer():

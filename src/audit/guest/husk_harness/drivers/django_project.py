@@ -9,7 +9,7 @@ import sys
 from importlib import import_module
 from typing import Any
 
-from .. import importing, plan, recorder, sources
+from .. import importing, inputs, plan, recorder, sources, warmth
 from ..sinks import sqlite
 from . import django_rows
 
@@ -53,7 +53,7 @@ def _configure(near: str) -> Any:
     # In memory, so that each trial's fork has a copy of its own.
     scratch = {"ENGINE": "django.db.backends.sqlite3", "NAME": "file:husk?mode=memory&cache=shared"}
     settings.DATABASES = {alias: dict(scratch) for alias in {"default", *settings.DATABASES}}
-    settings.ALLOWED_HOSTS = ["*"]
+    settings.ALLOWED_HOSTS, settings.DEBUG = ["*"], False
     settings.CACHES = {
         name: {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"} for name in settings.CACHES
     }
@@ -62,8 +62,7 @@ def _configure(near: str) -> Any:
     static = "django.contrib.staticfiles.storage.StaticFilesStorage"
     if hasattr(settings, "STORAGES"):
         settings.STORAGES["staticfiles"] = {"BACKEND": static}
-    else:
-        settings.STATICFILES_STORAGE = static
+    vars(settings._wrapped)["STATICFILES_STORAGE"] = static
     return settings
 
 
@@ -89,6 +88,19 @@ def _fill_database() -> None:
                 recorder.note(f"loaded the fixture {path}")
 
 
+def _keep_templates_warm() -> None:
+    templates = import_module("django.template")
+    find = templates.Engine.find_template
+
+    def find_and_note(self: Any, name: str, *given: Any, **options: Any) -> Any:
+        if not inputs.slots_in(str(name)):
+            warmth.used.append(("template", str(name)))
+        return find(self, name, *given, **options)
+
+    templates.Engine.find_template = find_and_note
+    warmth.loaders["template"] = import_module("django.template.loader").get_template
+
+
 def boot(near: str) -> None:
     global booted, user
     settings = _configure(near)
@@ -100,9 +112,7 @@ def boot(near: str) -> None:
         with contextlib.suppress(Exception):
             user = django_rows.make(model, {model: {"is_staff": True, "is_superuser": True}})
     django_rows.install()
-    # Once here, in place of once in each trial.
-    import_module("django.test.client")
-    import_module("django.template").engines.all()
+    _keep_templates_warm()
     try:
         if getattr(settings, "ROOT_URLCONF", None):
             import_module("django.urls").get_resolver().reverse_dict  # noqa: B018

@@ -22,8 +22,7 @@ class _Messages(list[object]):
 
 @functools.cache
 def request(*methods: str) -> Any:
-    method = inputs.option("method", *(methods or ("POST", "GET")))
-    made = import_module("django.test").RequestFactory().generic(method, "/")
+    made = import_module("django.test").RequestFactory().post("/")
     upload = import_module("django.core.files.uploadedfile").SimpleUploadedFile
     vars(made).update(
         GET=values.Answers("query:"),
@@ -38,7 +37,12 @@ def request(*methods: str) -> Any:
         _dont_enforce_csrf_checks=True,
         _force_auth_user=django_project.user,
     )
-    made.__class__ = type("Request", (type(made),), {"body": property(lambda _: values.request_body())})
+    # These become choices only if the code looks at them.
+    lazy = {
+        "body": property(lambda _: values.request_body()),
+        "method": property(lambda _: inputs.option("method", *(methods or ("POST", "GET")))),
+    }
+    made.__class__ = type("Request", (type(made),), lazy)
     if rest_framework := sys.modules.get("rest_framework.request"):
         rest_framework.Request.data = property(lambda _: values.json_body())
     return made
@@ -73,7 +77,7 @@ def _find(resolver: Any, scope: Scope) -> list[Any]:
 
 
 @functools.cache
-def _route(scope: Scope) -> list[Any]:
+def route(scope: Scope) -> list[Any]:
     with contextlib.suppress(Exception):
         return _find(import_module("django.urls").get_resolver(), scope)
     return []
@@ -81,13 +85,13 @@ def _route(scope: Scope) -> list[Any]:
 
 def view(scope: Scope) -> Callable[[], str] | None:
     """What sends a request through the scope's URL pattern, if it has one."""
-    if not (route := _route(scope)):
+    if not (patterns := route(scope)):
         return None
 
     def send() -> str:
         positional: list[str] = []
-        named = dict(route[-1].default_args)
-        for entry in route:
+        named = dict(patterns[-1].default_args)
+        for entry in patterns:
             for name, content in _groups(entry.pattern.regex.pattern):
                 text = routes.url_value(name or str(len(positional) + 1), content)
                 converter = entry.pattern.converters.get(name)
@@ -95,6 +99,6 @@ def view(scope: Scope) -> Callable[[], str] | None:
                     named[name] = converter.to_python(text) if converter else text
                 else:
                     positional.append(text)
-        return results.describe(route[-1].callback(request(*routes.methods(scope)), *positional, **named))
+        return results.describe(patterns[-1].callback(request(*routes.methods(scope)), *positional, **named))
 
     return send

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import ast
 import contextlib
 import inspect
 import re
+from collections.abc import Collection
 from typing import Any
 
 from .. import instrument
@@ -39,11 +41,10 @@ def leads_to(view: Any, scope: Scope, depth: int = 0) -> bool:
     return is_wrapper and any(leads_to(part, scope, depth + 1) for part in inner if inspect.isfunction(part))
 
 
-def methods(scope: Scope, allowed: Any = None) -> list[str]:
+def methods(scope: Scope, allowed: Collection[str] = ()) -> list[str]:
     """The likeliest first."""
-    known = [name for name in ("POST", "GET", "PUT", "DELETE", "PATCH") if not allowed or name in allowed]
-    return (
-        [scope.short_name.upper()]
-        if scope.outer and scope.outer.outer and scope.short_name.upper() in known
-        else known
-    )
+    known = ("POST", "GET", "PUT", "DELETE", "PATCH")
+    if scope.outer and scope.outer.outer and scope.short_name.upper() in known:
+        return [scope.short_name.upper()]
+    mentioned = [str(node.value) for node in ast.walk(scope.node) if isinstance(node, ast.Constant)]
+    return [name for name in known if name in (allowed or ["POST", "GET", *mentioned])] or ["GET"]

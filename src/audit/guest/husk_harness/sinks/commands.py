@@ -1,4 +1,4 @@
-"""Records the commands that `os` and `subprocess` start. One that holds a probe is never run."""
+"""Records the commands that `os` and `subprocess` start."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from .. import plan, recorder
+from .. import recorder
 
 _NOTHING = ["/bin/sh", "-c", ":"]
 
@@ -21,7 +21,7 @@ def _record(api: str, words: Iterable[Any], carry_out: Callable[[bool], Any]) ->
         missing = bool(argv) and not shutil.which(argv[0])
         if missing:
             recorder.note(f"the image has no {argv[0]}, so a program that does nothing stood in for it")
-        return carry_out(not missing and plan.CANARY not in " ".join(argv))
+        return carry_out(not missing)
 
 
 def _wrap_popen() -> None:

@@ -76,7 +76,7 @@ class Cursor(_Resource):
         with sql.record(f"{self._driver} execute", sent, values, sql.dialect_of(self._driver), style):
             if formats:
                 # As the drivers do, and so with their errors.
-                text % (values if isinstance(values, dict) else tuple(values))
+                text % (tuple(values) if isinstance(values, list) else values)
         recorder.note(f"a stand-in answered for {self._driver}'s server")
         columns = re.match(r"\s*SELECT\b(.*?)(\bFROM\b|$)", text, re.I | re.S)
         found = columns and recorder.is_on() and inputs.option("server's rows", "none", "one") == "one"

@@ -1,0 +1,70 @@
+// Scanners' reports.
+#include <fmt/format.h>
+#include <husk/audit/confirm.hpp>
+
+#include "support/catch.hpp"
+#include "support/errors.hpp"
+#include "text/strings.hpp"
+
+namespace husk::test {
+namespace {
+
+std::string read(std::string_view json) {
+  std::string all;
+  for (const audit::Suspect& suspect : audit::parse_findings(json)) {
+    all += fmt::format("{}:{} {} [{}];", suspect.location.path, suspect.location.line,
+                       to_string(suspect.weakness), suspect.location.code);
+  }
+  return all;
+}
+
+std::string class_of(std::string_view rule, std::string_view cwe) {
+  const std::string json = fmt::format(
+      R"({{"results": [{{"check_id": "{}", "extra": {{"metadata": {{"cwe": {}}}}}}}]}})", rule, cwe);
+  return std::string(to_string(audit::parse_findings(json).at(0).weakness));
+}
+
+}  // namespace
+
+TEST_CASE("findings are told apart by their content", "[confirm]") {
+  CHECK(
+      read(
+          R"({"results": [{"check_id": "x.sqli", "path": "a.py", "start": {"line": 3}, "extra": {"lines": "requires login"}}]})") ==
+      "a.py:3 sql_injection [];");
+  CHECK(
+      read(
+          "\xef\xbb\xbf"
+          R"({"results": [{"test_id": "B605", "filename": "./a.py", "line_number": 4, "issue_cwe": {"id": 78}, "code": "3 x\n4 run\n5 y\n"}]})") ==
+      "./a.py:4 command_injection [run];");
+  CHECK(
+      read(
+          R"({"runs": [{"tool": {"driver": {"rules": [{"id": "r", "properties": {"tags": ["external/cwe/cwe-022"]}}]}}, "results": [
+      {"ruleIndex": 0, "locations": [{"physicalLocation": {"artifactLocation": {"uri": "file:///my%20app/a.py"}, "region": {"startLine": 5, "snippet": {"text": "one\ntwo"}}}}]},
+      {"ruleId": "elsewhere"}]}]})") == "/my app/a.py:5 path_traversal [one];:0 other [];");
+  CHECK(read(R"({"sites": [{"path": "a.py", "line": 6, "code": "q"}]})") == "a.py:6 sql_injection [q];");
+  CHECK(read(R"({"findings": [{"path": "a.py", "line": 7, "class": "path_traversal"}, 5]})") ==
+        "a.py:7 path_traversal [];:0 other [];");
+  CHECK(read(R"({"results": []})").empty());
+}
+
+TEST_CASE("a finding's class comes from its CWE first and its rule's name second", "[confirm]") {
+  CHECK(class_of("shell-thing", R"(["CWE-89: SQL"])") == "sql_injection");
+  CHECK(class_of("sql-password", R"("CWE-798: Credentials")") == "other");
+  CHECK(class_of("tainted-sql-string", R"("CWE-704: Conversion")") == "sql_injection");
+  CHECK(class_of("sql.rules.path-traversal-open", "null") == "path_traversal");
+  CHECK(class_of("dangerous-system-call", "null") == "command_injection");
+  CHECK(class_of("nosql-injection", "null") == "other");
+}
+
+TEST_CASE("findings that can't be read are refused, with the cause", "[confirm]") {
+  const auto refused = [](const std::string& json, std::string_view words) {
+    return text::contains(refusal(ErrorKind::invalid_input, [&] { audit::parse_findings(json); }), words);
+  };
+  CHECK(refused("[]", "unknown format"));
+  CHECK(refused(R"({"results": [{"what": 1}]})", "unknown format"));
+  CHECK(refused("Run started", "aren't JSON"));
+  CHECK(refused(std::string("\xff\xfe{\0}\0", 6), "UTF-16"));
+  CHECK(refused(std::string(100'000, '['), "nested too deeply"));
+}
+
+}  // namespace husk::test
