@@ -79,12 +79,14 @@ TEST_CASE("a trace that is damaged or cut short is never not_reproduced", "[conf
       run + R"(, "again": )" + run + "}\n";
   const std::string done = "{\"event\": \"probed\"}\n";
   const auto reason = [](const std::string& lines) {
-    return judge({Weakness::sql_injection, "77"}, parse_trace(lines)).reason;
+    TraceReader reader;
+    for (const char& byte : lines) reader.feed({&byte, 1});
+    return judge({Weakness::sql_injection, "77"}, reader.trace).reason;
   };
   CHECK(reason(control + done) == "never_flowed");
   CHECK(reason(control) == "timeout");
   CHECK(reason(control + "{\"event\": \"probe\", \"slot\": \n" + done) == "timeout");
-  CHECK(reason(done + "[1]\n" + std::string(100'000, '[')) == "crash");
+  CHECK(reason(done + "[1]\n" + std::string(100'000, '[') + '\n') == "crash");
   CHECK(reason(R"({"event": "wall", "reason": "bound", "detail": ""})") == "crash");
 }
 

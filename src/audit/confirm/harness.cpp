@@ -6,7 +6,6 @@
 
 #include "audit/confirm/probes.hpp"
 #include "audit/guest/source.hpp"
-#include "audit/paths.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 
@@ -42,8 +41,8 @@ std::optional<Wall> early_end(const Result& result) {
   return Wall{"crash", "the harness was ended early. " + text::excerpt(result.err)};
 }
 
-Trace trace_of(const fs::path& root, const std::optional<std::string>& setup, Json plan,
-               Options options) try {
+Trace trace_of(const fs::path& root, const std::optional<std::string>& setup, Json plan, Options options,
+               const std::function<bool(const Control&)>& is_enough = {}) {
   // Under its own name, since a repo may be a package that imports itself.
   const std::string name = root.filename().string();
   const std::string folder = "repo/" + (text::is_utf8(name) && !name.empty() ? name : "repo");
@@ -53,18 +52,30 @@ Trace trace_of(const fs::path& root, const std::optional<std::string>& setup, Js
   plan.update({{"repo", folder},
                {"setup", setup ? Json("setup/husk_setup.py") : Json()},
                {"seconds", options.timeout.count() * 0.75}});
-  const Result result = run_guest("confirm.py", "husk_harness/", plan, std::move(options));
-  Trace trace = parse_trace(result.out);
-  if (const auto wall = early_end(result)) trace.walls.insert(trace.walls.begin(), *wall);
-  return trace;
-} catch (const Error& error) {
-  if (error.kind() != ErrorKind::sandbox_failed) throw;
-  return {.walls = {{"crash", error.what()}}};
+  struct Enough : std::exception {};
+  TraceReader reader;
+  options.on_out = [&](std::string_view bytes) {
+    reader.feed(bytes, [&](const Control& control) {
+      if (is_enough && is_enough(control)) throw Enough();
+    });
+  };
+  std::optional<Wall> wall;
+  try {
+    wall = early_end(run_guest("confirm.py", "husk_harness/", plan, std::move(options)));
+  } catch (const Enough&) {
+    return std::move(reader.trace);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::sandbox_failed) throw;
+    wall = Wall{"crash", error.what()};
+  }
+  if (wall) reader.trace.walls.insert(reader.trace.walls.begin(), *wall);
+  return std::move(reader.trace);
 }
 
 }  // namespace
 
-Harness::Harness(fs::path root, const ConfirmOptions& options) : root_(std::move(root)) {
+Harness::Harness(fs::path root, const ConfirmOptions& options)
+    : root_(std::move(root)), exhaustive_(options.fix) {
   if (options.setup) setup_ = read_whole(*options.setup, max_source_size, "the set-up file");
   const Options& given = options.sandbox;
   const std::uint64_t copy = measure(root_).bytes;
@@ -89,7 +100,8 @@ Harness::Harness(fs::path root, const ConfirmOptions& options) : root_(std::move
 }
 
 Trace Harness::explore(const Question& question, const Suspect& suspect) const {
-  return trace_of(root_, setup_, plan_for(question, suspect), sandbox_);
+  return trace_of(root_, setup_, plan_for(question, suspect), sandbox_,
+                  [&](const Control& control) { return !exhaustive_ && is_decisive(question, control); });
 }
 
 Trace Harness::replay(const Question& question, const Suspect& suspect, const std::vector<Control>& controls,

@@ -11,7 +11,8 @@ class Harness {
   /// Throws invalid_input for a repo that is too large, or a set-up file that can't be read.
   Harness(std::filesystem::path root, const ConfirmOptions& options);
 
-  /// Looks for controls that reach the flagged line, and probes them.
+  /// Looks for controls that reach the flagged line, and probes them. Unless a patch is wanted, which has to
+  /// close every way in, it stops at the first probe that confirms.
   [[nodiscard]] Trace explore(const Question& question, const Suspect& suspect) const;
 
   /// Runs and probes the same controls on a patched copy.
@@ -24,6 +25,7 @@ class Harness {
  private:
   std::filesystem::path root_;
   std::optional<std::string> setup_;
+  bool exhaustive_;
   Options sandbox_;
 };
 

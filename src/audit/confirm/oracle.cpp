@@ -45,6 +45,10 @@ struct Sighting {
   Effect effect = Effect::rejected;
 };
 
+bool confirms(const Sighting& sighting) {
+  return sighting.effect == Effect::injected && !sighting.probe->slot.starts_with("session:");
+}
+
 class Judge {
  public:
   Judge(const Question& question, const std::vector<Control>& controls) : question_(question) {
@@ -186,8 +190,7 @@ SettledFinding settle(const Question& question, const std::vector<Control>& cont
     for (const Probe& probe : control.probes) {
       if (probe.form == twin_form) continue;
       const Sighting sighting = judge.sight(control, probe);
-      if (sighting.effect == Effect::injected && !probe.slot.starts_with("session:"))
-        return with_evidence(confirmed(question.weakness, probe.slot), sighting);
+      if (confirms(sighting)) return with_evidence(confirmed(question.weakness, probe.slot), sighting);
       if (const auto wall = doubt(question, sighting); wall && !doubted)
         doubted = with_evidence(uncertain(*wall), sighting);
       by_slot[probe.slot].insert(sighting.effect);
@@ -213,6 +216,11 @@ std::string spell(const Call& call) {
   std::vector<std::string> values(call.bound.size());
   std::ranges::transform(call.bound, values.begin(), [](const auto& value) { return value.second; });
   return values.empty() ? call.text : call.text + " with " + listed(values);
+}
+
+bool is_decisive(const Question& question, const Control& control) {
+  const Sighting last = Judge(question, {}).sight(control, control.probes.back());
+  return confirms(last) && !control.whole && (!last.call->check || last.call->direct);
 }
 
 SettledFinding uncertain(const Wall& wall) {

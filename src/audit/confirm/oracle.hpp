@@ -15,6 +15,9 @@ struct Question {
 /// Sets the verdict, its reason and message, and the evidence.
 SettledFinding judge(const Question& question, const Trace& trace);
 
+/// Whether the control's last probe confirms the finding, whatever else the trace may come to hold.
+bool is_decisive(const Question& question, const Control& control);
+
 SettledFinding uncertain(const Wall& wall);
 
 /// The controls that a verdict rests on. A helper that hands on its whole argument is injectable by design,

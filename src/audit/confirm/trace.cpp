@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "text/strings.hpp"
+#include <utility>
 
 namespace husk::audit::confirming {
 namespace {
@@ -66,19 +66,21 @@ void take(const Json& json, Trace& trace, bool& probing) {
 
 }  // namespace
 
-Trace parse_trace(std::string_view lines) {
-  Trace trace;
-  bool probing = false;
-  for (const std::string_view line : text::split(lines, "\n")) {
+void TraceReader::feed(std::string_view bytes, const std::function<void(const Control&)>& on_probe) {
+  for (std::size_t end = 0; (end = bytes.find('\n')) != std::string_view::npos;
+       bytes.remove_prefix(end + 1)) {
+    const std::string line = std::exchange(pending_, {}).append(bytes.substr(0, end));
+    if (line.empty()) continue;
     try {
-      take(Json::parse(line, [](int depth, Json::parse_event_t, Json&) { return depth < 16; }), trace,
-           probing);
+      const Json json = Json::parse(line, [](int depth, Json::parse_event_t, Json&) { return depth < 16; });
+      take(json, trace, probing_);
+      if (on_probe && probing_ && json.at("event") == "probe") on_probe(trace.controls.back());
     } catch (const Json::exception&) {
       // The line may have been a probe that got through, so its control is never complete.
-      probing = false;
+      probing_ = false;
     }
   }
-  return trace;
+  pending_ += bytes;
 }
 
 }  // namespace husk::audit::confirming

@@ -69,7 +69,17 @@ struct Trace {
   std::vector<Wall> walls{};  ///< The first is from the entry nearest to the flagged line.
 };
 
-/// Lines that make no sense are passed over.
-Trace parse_trace(std::string_view lines);
+/// Reads the harness's output, in pieces of any size. Lines that make no sense are passed over.
+class TraceReader {
+ public:
+  /// `on_probe` is called with the control of each probe that is read, which is then its last.
+  void feed(std::string_view bytes, const std::function<void(const Control&)>& on_probe = {});
+
+  Trace trace;
+
+ private:
+  std::string pending_;
+  bool probing_ = false;
+};
 
 }  // namespace husk::audit::confirming

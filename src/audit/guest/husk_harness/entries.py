@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import gc
 import os
 import runpy
 import time
@@ -102,6 +103,10 @@ def _try_entry(scope: Scope, replay: list[dict[str, Any]] | None) -> bool:
         _prepare(scope)
     except Wall:
         raise
+    except ModuleNotFoundError as error:
+        # Its callers would miss the package too.
+        plan.emit("wall", reason="import_error", detail=recorder.describe_error(error))
+        return scope.path == plan.PATH
     except BaseException as error:
         raise Wall("import_error", recorder.describe_error(error)) from None
     trials = Trials(lambda: functions.drive(scope))
@@ -123,7 +128,8 @@ def _try_entry(scope: Scope, replay: list[dict[str, Any]] | None) -> bool:
         probed = search.probe(
             trials, {"path": scope.path, "name": scope.name, "whole": whole}, control, controls
         )
-        settled |= probed and not whole
+        is_fixed = all(sources.is_literal(call["text"], plan.PATH) for call in control.flagged)
+        settled |= (probed and not whole) or is_fixed
     return settled
 
 
@@ -177,6 +183,7 @@ def _apply_patch() -> None:
 
 
 def explore() -> None:
+    gc.disable()  # Importing makes little garbage, and a trial turns it on again.
     try:
         _apply_patch()
         for part in (importing, sqlite, servers, commands, files, flask_app, functions):

@@ -69,8 +69,10 @@ def tell_progress() -> None:
 def start(channel: int) -> None:
     global _channel
     _channel = channel
-    threading.settrace(_on_call)
-    sys.settrace(_on_call)
+    # Only the search needs the lines, and tracing is slow.
+    if not inputs.probe:
+        threading.settrace(_on_call)
+        sys.settrace(_on_call)
 
 
 def has_reached() -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import time
 from collections import deque
@@ -109,17 +110,20 @@ def probe(trials: Trials, entry: dict[str, object], control: Run, controls: list
         call.get("resolved", "") for call in control.calls if inputs.is_made_from(control.asked, call["text"])
     ]
     folder = os.path.basename(os.path.dirname("".join(paths[-1:])))
-    for slot, choice in control.asked.items():
-        # An input that no control could be found with may still get a probe through.
-        never_given = all(other.asked.get(slot, inputs.ABSENT) == inputs.ABSENT for other in controls)
-        if choice.shape not in inputs.TAINTABLE and not never_given:
-            continue
-        for form in plan.PROBES:
-            if _ran_out(plan.DEADLINE):
-                return mattered
-            text = form.replace("{folder}", folder).replace("{}", choice.text or "husk")
-            run = trials.run(control.asked, (slot, text), seconds)
-            plan.emit("probe", slot=slot, form=form, text=text, run=run.for_host())
-            mattered |= not run.flagged or plan.CANARY in str(run.flagged)
+    # An input that no control could be found with may still get a probe through.
+    slots = [
+        slot
+        for slot, choice in control.asked.items()
+        if choice.shape in inputs.TAINTABLE
+        or all(other.asked.get(slot, inputs.ABSENT) == inputs.ABSENT for other in controls)
+    ]
+    # The likeliest probe goes into every slot first, since the host may stop at one that gets through.
+    for form, slot in itertools.product(plan.PROBES, slots):
+        if _ran_out(plan.DEADLINE):
+            return mattered
+        text = form.replace("{folder}", folder).replace("{}", control.asked[slot].text or "husk")
+        run = trials.run(control.asked, (slot, text), seconds)
+        plan.emit("probe", slot=slot, form=form, text=text, run=run.for_host())
+        mattered |= not run.flagged or plan.CANARY in str(run.flagged)
     plan.emit("probed")
     return mattered

@@ -92,6 +92,12 @@ def scopes(path: str) -> list[Scope]:
     return scopes_of(path, ast.parse(read(path), path))
 
 
+def is_literal(text: str, path: str) -> bool:
+    return any(
+        isinstance(node, ast.Constant) and node.value == text for node in ast.walk(scopes(path)[0].node)
+    )
+
+
 def last_line(node: ast.stmt | ast.expr) -> int:
     return node.end_lineno or node.lineno
 

@@ -91,6 +91,7 @@ def _on_alarm(*_: object) -> None:
 
 def _in_child(drive: Callable[[], str], channel: int, seconds: float) -> None:
     fix_randomness()
+    gc.enable()
     modules = set(sys.modules)
     signal.signal(signal.SIGALRM, _on_alarm)
     signal.setitimer(signal.ITIMER_REAL, seconds)

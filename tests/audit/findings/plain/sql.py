@@ -82,5 +82,9 @@ def missing_database(title):
     sqlite3.connect("/var/lib/notes.db").execute(f"INSERT INTO notes (title) VALUES ('{title}')")
 
 
+def create_old_notes(db):
+    db.execute("CREATE TABLE notes (heading TEXT)")
+
+
 def create_notes(db):
     db.execute("CREATE TABLE notes (title TEXT)")

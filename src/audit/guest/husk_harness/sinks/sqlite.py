@@ -51,13 +51,25 @@ def _suggest_names(connection: sqlite3.Connection, missing: str) -> bool:
     return bool(slots)
 
 
-def _create(connection: sqlite3.Connection, table: str) -> bool:
+def _fits(connection: sqlite3.Connection, text: str) -> bool:
+    try:
+        _query(connection, f"EXPLAIN {text}").close()
+    except (sqlite3.Error, sqlite3.Warning) as error:
+        return "column" not in str(error)
+    return True
+
+
+def _create(connection: sqlite3.Connection, table: str, text: str) -> bool:
+    """From the first definition that has the columns which the text names, or else from the first of all."""
     with recorder.paused():
-        for statement, origin in schema.definitions(table):
+        definitions = list(schema.definitions(table))
+        for must_fit, (statement, origin) in itertools.product((True, False), definitions):
             with contextlib.suppress(sqlite3.Error):
                 _query(connection, statement)
-                recorder.note(f"created the table {table} from {origin}")
-                return True
+                if not must_fit or _fits(connection, text):
+                    recorder.note(f"created the table {table} from {origin}")
+                    return True
+                _query(connection, f'DROP TABLE "{table}"')
     return False
 
 
@@ -77,7 +89,7 @@ class Cursor(sqlite3.Cursor):
                     if not table or table in created or _suggest_names(self.connection, table) or has_schema:
                         raise
                 created.add(table)
-                if not _create(self.connection, table):
+                if not _create(self.connection, table, text):
                     recorder.note(f"the table {table} is defined nowhere, so its statements found no rows")
                     return super().execute("SELECT NULL WHERE 0")
 
