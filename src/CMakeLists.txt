@@ -8,3 +8,7 @@ target_compile_definitions(husk PRIVATE HUSK_VERSION="${PROJECT_VERSION}")
 file(GLOB_RECURSE audit_sources CONFIGURE_DEPENDS audit/*.cpp)
 husk_add_library(husk_audit audit ${audit_sources})
 husk_embed(husk_audit husk::audit::guest ${CMAKE_CURRENT_SOURCE_DIR}/audit/guest)
+if(NOT PROJECT_IS_TOP_LEVEL AND NOT HUSK_INSTALL)
+  # A parent project builds it only if it links it.
+  set_target_properties(husk_audit PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()

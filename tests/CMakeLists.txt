@@ -38,8 +38,8 @@ add_subdirectory(fuzz)
 add_subdirectory(soak)
 
 # Only for the linter's database: ./dev package builds it as a project of its own.
-add_executable(husk_consumer EXCLUDE_FROM_ALL package/consumer/main.cpp)
-target_link_libraries(husk_consumer PRIVATE husk::husk)
+add_library(husk_consumer OBJECT EXCLUDE_FROM_ALL package/consumer/main.cpp package/consumer/audit.cpp)
+target_link_libraries(husk_consumer PRIVATE husk::audit)
 
 include(Catch)
 catch_discover_tests(husk_tests TEST_SPEC "~[engine]" PROPERTIES LABELS unit TIMEOUT 120)

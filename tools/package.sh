@@ -43,6 +43,9 @@ link_against() {
   read -ra flags <<<"$(PKG_CONFIG_PATH=$libraries/pkgconfig pkg-config --cflags --libs husk)"
   quietly g++ -std=c++20 consumer/main.cpp "${flags[@]}" -Wl,-rpath,"$libraries" -o by-pkg-config
   detonates ./by-pkg-config
+  (cd consumer && prints missing_file "../found-in-${1##*/}/auditor")
+  read -ra flags <<<"$(PKG_CONFIG_PATH=$libraries/pkgconfig pkg-config --cflags --libs husk-audit)"
+  quietly g++ -std=c++20 consumer/audit.cpp "${flags[@]}" -o audit-by-pkg-config
 }
 
 check_tarball() {

@@ -21,6 +21,12 @@ endforeach()
 add_executable(consumer main.cpp)
 target_link_libraries(consumer PRIVATE husk::husk)
 
+# As a subproject, husk::audit would take as long to build as all the rest.
+if(WAY STREQUAL "find_package")
+  add_executable(auditor audit.cpp)
+  target_link_libraries(auditor PRIVATE husk::audit)
+endif()
+
 # Links only if husk's code is position-independent.
 add_library(plug_in MODULE main.cpp)
 target_link_libraries(plug_in PRIVATE husk::husk)
