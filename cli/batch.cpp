@@ -19,7 +19,7 @@
 namespace husk::cli {
 namespace {
 
-constexpr const char* examples =
+constexpr const char* batch_footer =
     R"help(A job is one line of JSON, and needs only "code" or "script":
   {"id": "a", "code": "print(input())", "stdin": "7", "expect_stdout": "7"}
 Other keys: args, env, files, timeout_s, test. Exit code: 0 if all passed; 1 if some
@@ -30,7 +30,7 @@ Examples:
   husk batch jobs.jsonl --reuse --results results.jsonl --resume
   husk batch jobs.jsonl --shard 0/4 --junit shard-0.xml)help";
 
-struct Arguments {
+struct BatchArguments {
   BatchOptions options;
   std::vector<std::string> inputs;
 };
@@ -77,7 +77,7 @@ void summarise(const BatchSummary& summary, const BatchOptions& options, Seconds
     say("the same command with --resume runs the jobs that have no verdict");
 }
 
-int run_jobs(Arguments arguments) {
+int run_jobs(BatchArguments arguments) {
   BatchOptions& options = arguments.options;
   options.each.cancel = cancel_on_interrupt();
   build_default_image_if_missing(options.each);
@@ -113,7 +113,7 @@ void add_path_flag(CLI::App& command, const std::string& name, std::optional<std
 }  // namespace
 
 void add_batch(CLI::App& program, int& exit_code) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<BatchArguments>();
   BatchOptions& options = arguments->options;
   options.jobs = static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, 16U));
   CLI::App& command = *program.add_subcommand("batch", "Run many jobs, and say which passed");
@@ -138,7 +138,7 @@ void add_batch(CLI::App& program, int& exit_code) {
       ->type_name("I/N");
   add_observe_flags(command, options.each, options.fail_on);
   add_sandbox_flags(command, options.each);
-  command.footer(examples);
+  command.footer(batch_footer);
   command.callback([arguments, &exit_code] { exit_code = run_jobs(*arguments); });
 }
 

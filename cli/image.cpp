@@ -6,12 +6,11 @@
 #include "commands.hpp"
 #include "console.hpp"
 #include "interrupt.hpp"
-#include "process/descriptor.hpp"
 
 namespace husk::cli {
 namespace {
 
-struct Arguments {
+struct ImageArguments {
   ImageOptions options;
   std::string engine = "docker";
   std::vector<std::string> names;
@@ -24,11 +23,6 @@ struct Arguments {
   }
 };
 
-void print(const std::string& text) {
-  if (!process::write_all(STDOUT_FILENO, text))
-    throw std::runtime_error("can't write to stdout: " + process::last_error());
-}
-
 std::string package_list(const Image& image) {
   std::string list;
   for (const auto& [name, version] : image.packages)
@@ -36,7 +30,7 @@ std::string package_list(const Image& image) {
   return list;
 }
 
-int build(const Arguments& arguments) {
+int build(const ImageArguments& arguments) {
   ImageOptions options = arguments.options;
   options.engine = arguments.chosen_engine();
   options.cancel = cancel_on_interrupt();
@@ -55,7 +49,7 @@ int build(const Arguments& arguments) {
   }
 }
 
-void list(const Arguments& arguments) {
+void list(const ImageArguments& arguments) {
   const std::vector<Image> images = list_images(arguments.chosen_engine());
   std::size_t name_width = 4;
   std::size_t source_width = 6;
@@ -106,7 +100,7 @@ void add_build_flags(CLI::App& command, ImageOptions& options) {
 }  // namespace
 
 void add_image(CLI::App& program, int& exit_code) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<ImageArguments>();
   CLI::App* const image =
       program.add_subcommand("image", "Build, list and remove the images that scripts run in");
   image->require_subcommand(1);

@@ -9,12 +9,12 @@ namespace husk::cli {
 namespace {
 
 const CancelToken token;  // NOLINT(*-throwing-static-initialization): a handler can reach only globals
-std::atomic<int> exit_code = 0;
+std::atomic<int> code_for_signal = 0;
 
 void on_interrupt(int signal) {
   // Exiting is safe too: a supervisor ends its container when its stdin closes.
-  if (exit_code != 0) _exit(exit_code);
-  exit_code = 128 + signal;
+  if (code_for_signal != 0) _exit(code_for_signal);
+  code_for_signal = 128 + signal;
   token.cancel();
   // The work can be stuck in a write to a reader that has stopped reading.
   std::signal(SIGALRM, on_interrupt);
@@ -36,7 +36,7 @@ CancelToken cancel_on_interrupt() {
 }
 
 int interrupted_exit_code() {
-  return exit_code;
+  return code_for_signal;
 }
 
 }  // namespace husk::cli

@@ -12,7 +12,7 @@
 namespace husk::cli {
 namespace {
 
-constexpr const char* examples =
+constexpr const char* mcp_footer =
     R"help(An MCP client starts this command, and speaks to it on stdin and stdout. The tool is
 run_python. These flags fix its image and limits, and no call can change them.
 
@@ -62,7 +62,7 @@ void add_mcp(CLI::App& program, int& exit_code) {
       "What the model gets of each output stream [8k]");
   add_env_flag(command, options->each.env);
   add_sandbox_flags(command, options->each);
-  command.footer(examples);
+  command.footer(mcp_footer);
   command.callback([options, &exit_code] { exit_code = serve(*options); });
 }
 

@@ -18,7 +18,7 @@
 namespace husk::cli {
 namespace {
 
-struct Arguments {
+struct ProveArguments {
   Options options;
   bool json = false;
   std::string junit;
@@ -75,7 +75,7 @@ void write_junit(const Proof& proof, const std::string& path) {
   }
 }
 
-int run_proof(Arguments arguments) {
+int run_proof(ProveArguments arguments) {
   arguments.options.cancel = cancel_on_interrupt();
   build_default_image_if_missing(arguments.options);
   const Proof proof = prove(arguments.options);
@@ -88,7 +88,7 @@ int run_proof(Arguments arguments) {
 }  // namespace
 
 void add_prove(CLI::App& program, int& exit_code) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<ProveArguments>();
   CLI::App& command =
       *program.add_subcommand("prove", "Attack the sandbox on this host, and say which claims hold");
   command.add_flag("--json", arguments->json, "Print one JSON object");

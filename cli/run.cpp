@@ -14,7 +14,7 @@
 namespace husk::cli {
 namespace {
 
-constexpr const char* examples =
+constexpr const char* run_footer =
     R"(Words after -- go to the script. Exit code: the script's own; 128+N for signal N;
 124 at the time limit; 137 at the memory or output limit; 123 for --fail-on; 130 on Ctrl-C;
 125 where husk itself failed.
@@ -25,7 +25,7 @@ Examples:
   echo 3 | husk run square.py --timeout 2 --memory 1g
   husk run chart.py --image data --file sales.csv --out results)";
 
-struct Arguments {
+struct RunArguments {
   Options options;
   std::string script;
   std::optional<std::string> code;
@@ -34,7 +34,7 @@ struct Arguments {
   bool json = false;
 };
 
-run::Script load_script(const Arguments& arguments) {
+run::Script load_script(const RunArguments& arguments) {
   if (arguments.script.empty() != arguments.code.has_value()) {
     throw Error(
         ErrorKind::invalid_input,
@@ -53,7 +53,7 @@ InputFile parse_file(const std::string& value) {
   return InputFile::from_path(value.substr(0, colon), value.substr(colon + 1));
 }
 
-Options complete_options(const Arguments& arguments) {
+Options complete_options(const RunArguments& arguments) {
   Options options = arguments.options;
   for (const std::string& value : arguments.files) options.files.push_back(parse_file(value));
   // A background job that read its terminal would be stopped by SIGTTIN, even if the script wants no input.
@@ -78,7 +78,7 @@ Result detonate_with_default_image(const run::Script& script, const Options& opt
   return run::detonate(script, options);
 }
 
-int run_script(const Arguments& arguments) {
+int run_script(const RunArguments& arguments) {
   const run::Script script = load_script(arguments);
   Options options = complete_options(arguments);
   options.cancel = cancel_on_interrupt();
@@ -112,7 +112,7 @@ int run_script(const Arguments& arguments) {
   return exit_code_for(result);
 }
 
-void add_file_flags(CLI::App& command, Arguments& arguments) {
+void add_file_flags(CLI::App& command, RunArguments& arguments) {
   Options& options = arguments.options;
   for (CLI::Option* flag : {
            command.add_option("--file", arguments.files, "Put a file or folder in the working directory")
@@ -137,7 +137,7 @@ void add_file_flags(CLI::App& command, Arguments& arguments) {
 }  // namespace
 
 void add_run(CLI::App& program, int& exit_code, const std::vector<std::string>& script_args) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<RunArguments>();
   arguments->options.args = script_args;
   CLI::App& command = *program.add_subcommand("run", "Run one script in a new container");
   command.add_option("script", arguments->script, "A Python file, or - for code on stdin")->type_name("FILE");
@@ -151,7 +151,7 @@ void add_run(CLI::App& program, int& exit_code, const std::vector<std::string>& 
   add_observe_flags(command, arguments->options, arguments->fail_on);
   add_sandbox_flags(command, arguments->options);
   add_file_flags(command, *arguments);
-  command.footer(examples);
+  command.footer(run_footer);
   command.callback([arguments, &exit_code] { exit_code = run_script(*arguments); });
 }
 

@@ -12,7 +12,7 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-struct Arguments {
+struct ScanArguments {
   Words paths;
   audit::ScanOptions options;
   Words only;
@@ -33,7 +33,7 @@ bool fails(const audit::ScanReport& report, const Words& fail_on) {
   return std::ranges::any_of(report.sites, failing) || (has(fail_on, "skipped") && !report.skipped.empty());
 }
 
-int run_scan(Arguments arguments) {
+int run_scan(ScanArguments arguments) {
   arguments.options.sandbox.cancel = cancel_on_interrupt();
   build_default_image_if_missing(arguments.options.sandbox);
   audit::ScanReport report = audit::scan({arguments.paths.begin(), arguments.paths.end()}, arguments.options);
@@ -50,7 +50,7 @@ int run_scan(Arguments arguments) {
 }  // namespace
 
 void add_scan(CLI::App& program, int& exit_code) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<ScanArguments>();
   CLI::App& command = *program.add_subcommand("scan", "Find and classify the SQL calls in Python source");
   const auto add_list = [&](const std::string& name, Words& words, const std::string& help) {
     return command.add_option(name, words, help)->allow_extra_args(false);
