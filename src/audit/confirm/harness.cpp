@@ -138,7 +138,8 @@ Patch Harness::propose(const Suspect& suspect, const std::vector<Call>& calls) c
         options.files.push_back(InputFile::from_path(root_ / place.path, "repo/" + place.path));
       places.push_back({{"path", place.path}, {"line", place.line}, {"function", frame.function}});
     }
-    if (!places.empty()) request["calls"].push_back({{"places", places}, {"style", call.style}});
+    if (!places.empty())
+      request["calls"].push_back({{"places", places}, {"style", call.style}, {"dialect", call.dialect}});
   }
   const Result result = run_guest("fix.py", "husk_fixes/", request, std::move(options));
   if (result.succeeded() && !result.out.empty()) return {.diff = result.out};

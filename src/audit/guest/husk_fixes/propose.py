@@ -1,7 +1,7 @@
 """Finds the code behind each confirmed call, and applies the rule of its class.
 
-stdin has the class, and for each call its stack and its driver's placeholder. stdout gets a unified diff.
-With none, stderr says why.
+stdin has the class, and for each call its stack, dialect and driver's placeholder. stdout gets a unified
+diff. With none, stderr says why.
 """
 
 from __future__ import annotations
@@ -11,10 +11,12 @@ import functools
 import json
 import os
 import sys
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from . import paths, shell, sql, templates
-from .source import NoRule, Source, end
+from . import paths, shell, sql, variables
+from .placeholders import Driver
+from .source import NoRule, Source, called_name, end
 
 _sources: list[Source] = []
 
@@ -32,40 +34,49 @@ def _statement(source: Source, line: int) -> ast.stmt:
 
 
 def _calls(source: Source, statement: ast.stmt) -> list[ast.Call]:
-    """Those in the statement, then those that take what it assigns."""
-    calls = [node for node in source.neighbours(statement) if isinstance(node, ast.Call)]
-    own = [call for call in calls if source.statement(call) is statement]
-    names = ((call, node) for call in calls for given in call.args[:1] for node in ast.walk(given))
-    return own + [
-        call for call, node in names if isinstance(node, ast.Name) and statement in source.assignments(node)
-    ]
+    """Those in the statement, and those that take what it assigns."""
+
+    def takes(call: ast.Call) -> bool:
+        nodes = (node for given in call.args[:1] for node in ast.walk(given))
+        return any(step.statement is statement for node in nodes for step in variables.steps(source, node))
+
+    calls = (node for node in source.neighbours(statement) if isinstance(node, ast.Call))
+    return [call for call in calls if source.statement(call) is statement or takes(call)]
 
 
-def _mend_at(kind: str, source: Source, statement: ast.stmt, style: str, callee: str) -> None:
-    calls = _calls(source, statement)
-    if kind == "path_traversal":
-        paths.mend(source, statement)
-    elif kind == "command_injection":
-        sinks = [call for call in calls if shell.is_sink(call) or templates.called_name(call) == callee]
-        shell.mend(source, shell.command_of(sinks[0]) if sinks else None)
-    elif sinks := [call for call in calls if sql.is_sink(call)]:
-        sql.mend(source, sinks[0], "%s" if templates.called_name(sinks[0]) == "raw" else style)
-    else:
-        raise NoRule("the query isn't built in the function that runs it")
+def _attempts(kind: str, call: dict[str, Any]) -> Iterator[tuple[Source, Callable[[], None]]]:
+    """For each of the call's places, from the sink outwards. A function that wraps the sink counts as one."""
+    wrapper = ""
+    for place in call["places"]:
+        source = _source(place["path"])
+        statement = _statement(source, place["line"])
+        rule = shell if kind == "command_injection" else sql
+        sinks = [
+            at for at in _calls(source, statement) if rule.is_sink(at) or called_name(at) == wrapper != ""
+        ]
+        wrapper = place["function"]
+        if kind == "path_traversal":
+            yield source, functools.partial(paths.mend, source, statement)
+        elif kind == "command_injection":
+            yield from ((source, functools.partial(shell.mend, source, sink)) for sink in sinks)
+        else:
+            driver = Driver(call["style"], call["dialect"])
+            yield from ((source, functools.partial(sql.mend, source, s, driver)) for s in sinks if s.args)
+            # A wrapper has to hand on the values too.
+            wrapper *= any(isinstance(given, ast.Name) for sink in sinks for given in sink.args[1:2])
 
 
 def _mend(kind: str, call: dict[str, Any]) -> None:
-    """Tries each of the call's places, from the sink outwards. Throws the first one's reason."""
+    """Throws the first attempt's reason, if none works."""
     reasons = []
-    callee = ""
-    for place in call["places"]:
-        source = _source(place["path"])
+    for source, attempt in _attempts(kind, call):
+        before = dict(source.edits)
         try:
-            return _mend_at(kind, source, _statement(source, place["line"]), call["style"], callee)
+            return attempt()
         except NoRule as reason:
             reasons.append(reason)
-        callee = place["function"]
-    raise reasons[0]
+            source.edits = before
+    raise reasons[0] if reasons else NoRule("the call is of a kind that has none")
 
 
 def main() -> None:

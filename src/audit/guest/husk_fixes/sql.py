@@ -1,144 +1,141 @@
-"""Binds the values that are spliced into SQL."""
+"""Binds the values that are spliced into SQL, and gets them to the call."""
 
 from __future__ import annotations
 
 import ast
 import re
 
-from . import templates
-from .source import NoRule, Source, end
+from . import spelling, templates, variables
+from .placeholders import Binder, Driver
+from .source import NoRule, Source, called_name
 from .templates import Part
 
 _SINKS = re.compile(r"execute|raw|read_sql(_query)?|exec_driver_sql|execute_sql|fetch(row|val)?")
-#: A quoted text, a hole, or a placeholder that is there already.
-_PIECE = re.compile(r"""'(?:[^']|'')*'|"[^"]*"|\0|\?|%s|%\(|\$\d|(?<![:\w]):[a-z]""")
-#: Where a bare hole is a value. Elsewhere it is a name or a keyword, which can't be bound.
-_BEFORE_VALUE = re.compile(
-    r"([=<>]|\b(LIMIT|OFFSET|LIKE|BETWEEN(\s+\S+\s+AND)?)|\bVALUES\s*\((.*,)?)\s*$", re.I | re.S
-)
+_LOGS = re.compile(r"debug|info|warn(ing)?|error|exception|log")
 _UNBINDABLE = (
     "what is spliced in is a name, escaped text or a piece of SQL: check it against a list, or bind it"
 )
-
-
-def _interleave(text: str, holes: list[ast.expr]) -> list[Part]:
-    first, *rest = text.split("\0")
-    return [first, *(part for hole, piece in zip(holes, rest) for part in (hole, piece))]
-
-
-class _Binder:
-    def __init__(self, source: Source, style: str, given: list[ast.expr] | None = None) -> None:
-        """`given` has the values that the call binds already."""
-        self._source, self._style, self._given = source, style, list(given or ())
-        self._doubles_percent = style == "%s" and given is None
-        self.count = 0
-
-    def _placeholder(self) -> str:
-        self.count += 1
-        return {"$1": f"${self.count}", ":name": f":value{self.count}"}.get(self._style, self._style)
-
-    def _constant(self, text: str) -> str:
-        return text.replace("%", "%%") if self._doubles_percent else text
-
-    def _value(self, inner: list[Part]) -> str:
-        parts = [part for part in inner if part != ""]
-        if len(parts) == 1 and not isinstance(parts[0], str):
-            return self._source.text(parts[0])
-        if self._style == "%s" and not self._doubles_percent:
-            parts = [part.replace("%%", "%") if isinstance(part, str) else part for part in parts]
-        return templates.spell(
-            self._source, [p.replace("''", "'") if isinstance(p, str) else p for p in parts]
-        )
-
-    def bind(self, node: ast.expr) -> tuple[str, list[str]]:
-        """The expression with placeholders, and the values for them."""
-        parts = templates.parts_of(node)
-        holes = [part for part in parts if not isinstance(part, str)]
-        # One character for each hole, so that a pattern can find the quoted texts.
-        text = "".join(part if isinstance(part, str) else "\0" for part in parts)
-        new: list[Part] = []
-        values = []
-        position = 0
-        for found in _PIECE.finditer(text):
-            piece, before = found[0], text[: found.start()]
-            own = holes[before.count("\0") :][: piece.count("\0")]
-            new.append(self._constant(text[position : found.start()]))
-            position = found.end()
-            is_value = piece[0] == "'" or _BEFORE_VALUE.search(before)
-            if piece[0] not in "'\"\0":
-                if piece != self._style or not self._given:
-                    raise NoRule("the query has placeholders whose values aren't listed in the call")
-                new.append(piece)
-                values.append(self._source.text(self._given.pop(0)))
-            elif own and is_value and not any(templates.is_prepared(self._source, hole) for hole in own):
-                new.append(self._placeholder() + " " * text[position : position + 1].isalnum())
-                values.append(self._value(_interleave(piece[1:-1] or piece, own)))
-            else:
-                new += _interleave(self._constant(piece), own)
-        new.append(self._constant(text[position:]))
-        return templates.spell(self._source, new), values
-
-    def arguments(self, values: list[str]) -> str:
-        if self._style == "$1":
-            return ", ".join(values)
-        if self._style == ":name":
-            return "{" + ", ".join(f'"value{n + 1}": {value}' for n, value in enumerate(values)) + "}"
-        return f"({', '.join(values)}{',' * (len(values) == 1)})"
+_SHARED = "the query's text is used for something else too"
 
 
 def is_sink(call: ast.Call) -> bool:
-    return bool(_SINKS.fullmatch(templates.called_name(call)) and call.args)
+    return bool(_SINKS.fullmatch(called_name(call)) and call.args)
 
 
 def _without_text(node: ast.expr) -> ast.expr:
     """What SQLAlchemy's text() is given."""
-    return node.args[0] if isinstance(node, ast.Call) and templates.called_name(node) == "text" else node
+    return node.args[0] if isinstance(node, ast.Call) and called_name(node) == "text" and node.args else node
 
 
-def _bind_piecewise(source: Source, name: ast.Name, style: str) -> str:
+def _is_shared(source: Source, name: ast.Name) -> bool:
+    """Whether more than a log sees the text."""
+    statements = (source.statement(use) for use in variables.other_uses(source, name))
+    return not all(isinstance(at, ast.Expr) and _LOGS.fullmatch(called_name(at.value)) for at in statements)
+
+
+def _rewrite(source: Source, node: ast.expr, parts: list[Part]) -> None:
+    """A pattern in a variable that serves nothing else is changed where it is."""
+    pattern = templates.pattern_of(node)
+    steps = variables.steps(source, pattern) if pattern else []
+    if isinstance(pattern, ast.Name) and steps and not templates.holes_in(parts):
+        is_local = not isinstance(source.scope(node), ast.Module)
+        if is_local and not variables.other_uses(source, pattern):
+            source.replace(node, pattern.id)
+            node = steps[0].value
+    source.replace(node, spelling.respell(source, node, parts))
+
+
+def _bind_piecewise(source: Source, name: ast.Name, driver: Driver) -> str:
     """For a query that is built in steps, collects the values in a list beside it, and returns its name."""
-    if style not in ("?", "%s"):
+    if driver.style not in ("?", "%s"):
         raise NoRule("a query that is built in steps has a rule only for ? and %s")
-    binder, listed = _Binder(source, style), f"{name.id}_values"
-    for step in source.assignments(name):
-        assert step.value
-        repeats = any(getattr(node, "id", "") == name.id for node in ast.walk(step.value))
-        extends = repeats or isinstance(step, ast.AugAssign)
-        spelt, values = binder.bind(step.value)
-        if values or "%%" in spelt:
-            source.replace(step.value, spelt)
-        if values or not extends:
-            source.add_lines(step, [f"{listed} {'+' * extends}= [{', '.join(values)}]"], after=True)
-    if not binder.count:
+    if _is_shared(source, name):
+        raise NoRule(_SHARED)
+    binder, listed = Binder(source, driver), source.unused_name("params", name)
+    steps = variables.steps(source, name)
+    always_binds = False
+    for step in steps:
+        parts, values = binder.bind(step.value)
+        rest = templates.tidy(parts)
+        if step.extends and not isinstance(step.statement, ast.AugAssign):
+            if rest[0] or ast.unparse(templates.holes_in(rest)[0]) != name.id:
+                raise NoRule(f"line {step.statement.lineno} does more than add to the query's end")
+            rest = rest[2:]
+        adds = isinstance(getattr(step.statement, "op", ast.Add()), ast.Add)
+        if not adds or any(name.id in variables.names_in(hole) for hole in templates.holes_in(rest)):
+            raise NoRule(f"line {step.statement.lineno} does more than add to the query's end")
+        always_binds |= bool(values) and variables.always_precedes(source, step, name)
+        doubles = driver.style == "%s" and any("%" in str(text).replace("%s", "") for text in rest[::2])
+        if doubles and not always_binds:
+            raise NoRule("the query has a %, which drivers read differently when there are no values")
+        if values or doubles:
+            source.replace(step.value, spelling.respell(source, step.value, parts))
+        if not step.extends:
+            source.add_after(step.statement, f"{listed} = [{', '.join(values)}]")
+        elif len(values) == 1 and not values[0].startswith("*"):
+            source.add_after(step.statement, f"{listed}.append({values[0]})")
+        elif values:
+            source.add_after(step.statement, f"{listed} += [{', '.join(values)}]")
+    if not binder.taken:
         raise NoRule(_UNBINDABLE)
     return listed
 
 
-def mend(source: Source, call: ast.Call, style: str) -> None:
-    is_pandas = templates.called_name(call).startswith("read_sql")
-    given = next(iter(call.args[1 + is_pandas :]), None)
+def _bind_whole(source: Source, query: ast.expr, driver: Driver, given: list[ast.expr] | None) -> str:
+    """Returns the call's further arguments."""
+    step = next(iter(variables.steps(source, query)), None)
+    built = _without_text(step.value) if step else query
+    binder = Binder(source, driver, given)
+    parts, values = binder.bind(built)
+    if not binder.taken:
+        raise NoRule(_UNBINDABLE)
+    arguments = ", ".join(values) if driver.style == "$1" else binder.container(values)
+    if step and isinstance(query, ast.Name):
+        shared = _is_shared(source, query)
+        moved = [*binder.taken, *(templates.holes_in(parts) if shared else ())]
+        can_move = all(variables.can_move(source, value, step, query) for value in moved)
+        if shared:
+            if not can_move or built is not step.value:
+                raise NoRule(_SHARED)
+            # What else uses the text, such as an error page, keeps getting it with the values in place.
+            source.replace(query, spelling.spell(source, parts))
+            return arguments
+        if not can_move:
+            if given or any(query.id in variables.names_in(value) for value in moved):
+                raise NoRule("the values may change between building the query and running it")
+            name = source.unused_name(f"{query.id}_params", query)
+            source.add_after(step.statement, f"{name} = {binder.container(values)}")
+            arguments = "*" * (driver.style == "$1") + name
+    _rewrite(source, built, parts)
+    return arguments
+
+
+def mend(source: Source, call: ast.Call, driver: Driver) -> None:
+    is_pandas, is_raw = called_name(call).startswith("read_sql"), called_name(call) == "raw"
+    given = None if is_pandas else next(iter(call.args[1:]), None)
+    listed = given.elts if isinstance(given, (ast.Tuple, ast.List)) and driver.style != "$1" else None
     query = _without_text(call.args[0])
-    steps = source.assignments(query) if isinstance(query, ast.Name) else []
-    is_listed = isinstance(given, (ast.Tuple, ast.List)) and len(steps) < 2
-    if (given and not is_listed) or any(keyword.arg != "con" for keyword in call.keywords):
+    steps = variables.steps(source, query)
+    is_listed = listed is not None and len(steps) < 2 and not any(isinstance(v, ast.Starred) for v in listed)
+    by_keyword = any(
+        keyword.arg in (None, "params", "parameters", "vars", "args") for keyword in call.keywords
+    )
+    if (given and not is_listed) or by_keyword:
         raise NoRule("the call has parameters that aren't listed in it")
-    whole = steps[0].value if len(steps) == 1 and steps[0].value else query
-    built = _without_text(whole)
-    if built is not whole or query is not call.args[0]:
-        style = ":name"
+    if isinstance(query, ast.Name) and not variables.is_set_only_by_steps(source, query):
+        raise NoRule("the query isn't wholly built in the function that runs it")
+    if query is not call.args[0] or any(_without_text(step.value) is not step.value for step in steps):
+        driver = driver._replace(style=":name")
+    elif is_raw:
+        # Django formats a raw query's text even if there are no values.
+        driver, listed = driver._replace(style="%s"), listed or []
+    elif driver.style == "?" and driver.dialect != "sqlite":
+        raise NoRule("SQLite stood in for the server, whose placeholders differ: wrap the query in text()")
     if len(steps) > 1 and isinstance(query, ast.Name):
-        arguments = _bind_piecewise(source, query, style)
+        arguments = _bind_piecewise(source, query, driver)
     else:
-        binder = _Binder(source, style, getattr(given, "elts", None))
-        spelt, values = binder.bind(built)
-        if not binder.count:
-            raise NoRule(_UNBINDABLE)
-        # What else uses the text, such as a log or an error page, keeps getting it with the values in place.
-        shared = isinstance(query, ast.Name) and built is whole and len(source.uses(query)) > 1
-        source.replace(query if shared else built, spelt)
-        arguments = binder.arguments(values)
+        arguments = _bind_whole(source, query, driver, listed)
     if given:
         source.replace(given, arguments)
     else:
-        last = max([*call.args, *(keyword.value for keyword in call.keywords)], key=end)
-        source.append(last, ", " + "params=" * is_pandas + arguments)
+        source.add_argument(call, "params=" * is_pandas + arguments)

@@ -3,136 +3,111 @@
 from __future__ import annotations
 
 import ast
-import json
 import re
 import string
 from typing import Union
 
-from .source import NoRule, Source
+from . import variables
+from .source import NoRule, Source, bound_names, called_name
 
 Part = Union[str, ast.expr]
 
 
-def called_name(node: ast.AST) -> str:
-    function = getattr(node, "func", None)
-    return getattr(function, "attr", None) or getattr(function, "id", "")
+def text_of(node: ast.AST | None) -> str | None:
+    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
 
 
-def _is_text(node: ast.AST) -> bool:
-    return isinstance(node, ast.Constant) and isinstance(node.value, str)
+def pattern_of(node: ast.AST) -> ast.expr | None:
+    """What `%` or `format` fills in."""
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mod):
+        return node.left
+    return getattr(getattr(node, "func", None), "value", None) if called_name(node) == "format" else None
 
 
-def _text(node: ast.AST) -> str:
-    return str(getattr(node, "value", ""))
+def _constant(source: Source, node: ast.expr | None) -> str | None:
+    """A literal's text, also through a variable of the function or the module that is set just once."""
+    if not isinstance(node, ast.Name):
+        return text_of(node)
+    for nodes in (source.neighbours(node), ast.walk(source.tree)):
+        if setters := [other for other in nodes if node.id in bound_names(other)]:
+            setter = next(source.above(setters[0]))
+            return text_of(setter.value) if len(setters) == 1 and isinstance(setter, ast.Assign) else None
+    return None
 
 
-def _percent(text: str, values: ast.expr) -> list[Part]:
+def _field(source: Source, item: ast.expr, conversion: str | None, spec: str | None) -> ast.expr:
+    if conversion not in (None, "s"):
+        item = source.make(f"{'repr' if conversion == 'r' else 'ascii'}({source.text(item)})")
+    return source.make(f"format({source.text(item)}, {spec!r})") if spec else item
+
+
+def _percent(source: Source, text: str, values: ast.expr) -> list[Part]:
     items = iter(values.elts if isinstance(values, ast.Tuple) else [values])
-    named = (
-        {_text(key): item for key, item in zip(values.keys, values.values) if key}
-        if isinstance(values, ast.Dict)
-        else {}
-    )
+    named = dict(zip(map(text_of, values.keys), values.values)) if isinstance(values, ast.Dict) else {}
     parts: list[Part] = []
     for index, piece in enumerate(re.split(r"(%(?:\(\w+\))?.)", text)):
         if index % 2 == 0 or piece == "%%":
             parts.append(piece[-1] if index % 2 else piece)
-        elif piece[-1] in "sdi" and (item := named.get(piece[2:-2]) if "(" in piece else next(items, None)):
-            parts.append(item)
-        else:
+            continue
+        item = named.get(piece[2:-2]) if "(" in piece else next(items, None)
+        if item is None or isinstance(item, ast.Starred) or piece[-1] not in "sdi":
             raise NoRule(f"the format {piece} has no rule")
+        is_whole = piece[-1] == "s" or called_name(item) == "int"
+        parts.append(item if is_whole else source.make(f"int({source.text(item)})"))
     return parts
 
 
-def _format(text: str, call: ast.Call) -> list[Part]:
+def _format(source: Source, text: str, call: ast.Call) -> list[Part]:
     given: dict[object, ast.expr] = {str(index): item for index, item in enumerate(call.args)}
     given.update((keyword.arg, keyword.value) for keyword in call.keywords)
     parts: list[Part] = []
-    for count, (literal, field, spec, conversion) in enumerate(string.Formatter().parse(text)):
+    count = 0
+    for literal, field, spec, conversion in string.Formatter().parse(text):
         parts.append(literal)
         if field is not None:
             item = given.get(field or str(count))
-            if item is None or isinstance(item, ast.Starred) or spec or conversion:
+            count += not field
+            if item is None or isinstance(item, ast.Starred) or "{" in (spec or ""):
                 raise NoRule(f"the field {{{field}}} has no rule")
-            parts.append(item)
+            parts.append(_field(source, item, conversion, spec))
     return parts
 
 
-def _flatten(node: ast.expr) -> list[Part]:
-    if _is_text(node):
-        return [_text(node)]
+def _flatten(source: Source, node: ast.expr) -> list[Part]:
+    if isinstance(node, ast.Constant):
+        return [str(node.value)]
     if isinstance(node, ast.JoinedStr):
-        return [part for value in node.values for part in _flatten(value)]
+        return [part for value in node.values for part in _flatten(source, value)]
     if isinstance(node, ast.FormattedValue):
-        if node.format_spec or node.conversion not in (-1, ord("s")):
-            raise NoRule("a formatted field has no rule")
-        return [node.value]
+        spec, *holes = parts_of(source, node.format_spec) if node.format_spec else [""]
+        if holes:
+            raise NoRule("a field with a computed format has no rule")
+        return [_field(source, node.value, chr(node.conversion) if node.conversion > 0 else None, str(spec))]
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
-        return [*_flatten(node.left), *_flatten(node.right)]
-    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mod) and _is_text(node.left):
-        return _percent(_text(node.left), node.right)
-    receiver = getattr(getattr(node, "func", None), "value", node)
-    if isinstance(node, ast.Call) and called_name(node) == "format" and _is_text(receiver):
-        return _format(_text(receiver), node)
-    return [node]
-
-
-def parts_of(node: ast.expr) -> list[Part]:
-    """Text and holes by turns, with text, perhaps empty, at both ends."""
-    parts: list[Part] = [""]
-    for part in _flatten(node):
-        if isinstance(part, (ast.Constant, str)):
-            parts[-1] = f"{parts[-1]}{part if isinstance(part, str) else _text(part)}"
-        else:
-            parts += [part, ""]
+        return [*_flatten(source, node.left), *_flatten(source, node.right)]
+    if (text := _constant(source, pattern_of(node))) is None:
+        return [node]
+    assert isinstance(node, (ast.BinOp, ast.Call))
+    parts = _format(source, text, node) if isinstance(node, ast.Call) else _percent(source, text, node.right)
+    if any(parts.count(part) > 1 and not variables.is_repeatable(part) for part in holes_in(parts)):
+        raise NoRule("a call's result fills several fields")
     return parts
 
 
-def is_fixed(hole: ast.expr) -> bool:
-    """A constant, by the convention of its name."""
-    return str(getattr(hole, "id", None) or getattr(hole, "attr", "")).isupper()
+def holes_in(parts: list[Part]) -> list[ast.expr]:
+    return [part for part in parts if not isinstance(part, str)]
 
 
-def _escapes(node: ast.AST) -> bool:
-    name = called_name(node)
-    first = next(iter(getattr(node, "args", ())), None) if name in ("replace", "sub") else None
-    joins_texts = name == "join" and "path" not in ast.unparse(getattr(node, "func", node))
-    return joins_texts or bool(re.search("escape|quote", name) or (first and _text(first) in ("'", '"')))
-
-
-def is_prepared(source: Source, hole: ast.expr) -> bool:
-    """Escaped already, or a piece of syntax. Treating it as a plain value would change what it means."""
-    values = (
-        [hole, *(node.value for node in source.assignments(hole) if node.value)]
-        if isinstance(hole, ast.Name)
-        else [hole]
-    )
-    return is_fixed(hole) or any(_escapes(part) for value in values for part in ast.walk(value))
-
-
-def literal(text: str) -> str:
-    if "\n" in text and "\\" not in text and '"' not in text:
-        return f'"""{text}"""'
-    return repr(text) if '"' in text else json.dumps(text, ensure_ascii=False)
-
-
-def as_text(source: Source, hole: ast.expr) -> str:
-    """An expression for the hole's text. What `+` joins is text already."""
-    parent = next(source.above(hole))
-    joined = isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Add)
-    simple = isinstance(hole, (ast.Name, ast.Attribute, ast.Call, ast.Subscript))
-    is_text = joined or _escapes(hole)
-    return source.text(hole) if is_text and simple else f"str({source.text(hole)})"
-
-
-def spell(source: Source, parts: list[Part]) -> str:
-    merged: list[Part] = []
+def tidy(parts: list[Part]) -> list[Part]:
+    """Text and holes by turns, with text, perhaps empty, at both ends."""
+    tidied: list[Part] = [""]
     for part in parts:
-        if merged and isinstance(part, str) and isinstance(merged[-1], str):
-            merged[-1] += part
+        if isinstance(part, str):
+            tidied[-1] = f"{tidied[-1]}{part}"
         else:
-            merged.append(part)
-    pieces = [
-        literal(part) if isinstance(part, str) else as_text(source, part) for part in merged if part != ""
-    ]
-    return " + ".join(pieces) or '""'
+            tidied += [part, ""]
+    return tidied
+
+
+def parts_of(source: Source, node: ast.expr) -> list[Part]:
+    return tidy(_flatten(source, node))
