@@ -21,10 +21,14 @@ Calls deeds(const Run& run) {
   return calls;
 }
 
-bool worked(const Control& control) {
+bool got_through(const Control& control) {
   const auto last =
       std::find_if(control.run.calls.rbegin(), control.run.calls.rend(), std::mem_fn(&Call::flagged));
-  return control.run.end == "returned" && last != control.run.calls.rend() && !last->failure;
+  return last != control.run.calls.rend() && !last->failure;
+}
+
+bool worked(const Control& control) {
+  return control.run.end == "returned" && got_through(control);
 }
 
 std::optional<Patch> compare_calls(Weakness weakness, const Control& before, const Control& after) {
@@ -46,6 +50,12 @@ std::optional<Patch> compare_calls(Weakness weakness, const Control& before, con
                    fmt::format("the control's call was {}, and is now {}", text::quote(spell(*old[index])),
                                text::quote(spell(*now[index])))};
     }
+  }
+  for (const Call& asked : before.run.calls) {
+    if (asked.check && asked.flagged &&
+        std::ranges::count(after.run.calls, asked.resolved, &Call::resolved) == 0)
+      return Patch{PatchStatus::needs_review,
+                   "the control no longer asks for " + text::quote(asked.resolved)};
   }
   if (now.size() > old.size())
     return Patch{PatchStatus::needs_review,
@@ -77,6 +87,45 @@ std::optional<Patch> compare(Weakness weakness, const Control& before, const Con
   return change;
 }
 
+/// The call that a slot's probes get into first, and the first word of it that they change.
+using Place = std::pair<std::size_t, std::ptrdiff_t>;
+
+std::optional<Place> place_of(Weakness weakness, const Control& control, const std::string& slot) {
+  const Calls benign = deeds(control.run);
+  std::optional<Place> first;
+  for (const Probe& probe : control.probes) {
+    const Calls probed = probe.slot == slot ? deeds(probe.run) : Calls();
+    for (std::size_t index = 0; index < std::min(benign.size(), probed.size()); ++index) {
+      if (probed[index]->stack != benign[index]->stack) break;
+      const auto words = meaning_of(weakness, *benign[index]);
+      const auto now = meaning_of(weakness, *probed[index]);
+      const Place place{index, std::ranges::mismatch(words, now).in1 - words.begin()};
+      if (words != now) first = std::min(place, first.value_or(place));
+    }
+  }
+  return first;
+}
+
+/// A control can't show a constant that stands in for its own value, or two equal values that changed places.
+std::optional<Patch> compare_flows(Weakness weakness, const Control& before, const Control& after) {
+  for (const auto& choice : before.choices) {
+    const std::string& slot = choice.first;
+    const auto old = place_of(weakness, before, slot);
+    const auto now = place_of(weakness, after, slot);
+    const auto is_stopped = [&](const Probe& probe) {
+      return probe.slot == slot && deeds(probe.run).size() != deeds(after.run).size();
+    };
+    if (old && !now && std::ranges::none_of(after.probes, is_stopped))
+      return Patch{PatchStatus::needs_review, "with the patch, no probe in " + slot + " changes the call"};
+    // A probe that got out of its literal changed the word after it.
+    if (old && now && weakness == Weakness::sql_injection && now != old &&
+        now != Place(old->first, old->second - 1))
+      return Patch{PatchStatus::needs_review,
+                   "with the patch, " + slot + " goes to another place in the SQL"};
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Patch validate(const Question& question, const std::vector<Control>& before, const Trace& after) {
@@ -97,9 +146,14 @@ Patch validate(const Question& question, const std::vector<Control>& before, con
   const bool any_worked = std::ranges::any_of(before, worked);
   std::optional<Patch> doubt;
   for (std::size_t index = 0; index < before.size(); ++index) {
-    // An error that the patch changes or cures says nothing against it.
-    if (any_worked && !worked(before[index])) continue;
-    const std::optional<Patch> change = compare(question.weakness, before[index], after.controls[index]);
+    const Control& control = before[index];
+    // An error of the call's own that the patch changes or cures says nothing against it.
+    const bool is_second_best = any_worked && !worked(control);
+    if (is_second_best && !(got_through(control) && control.run.ended())) continue;
+    std::optional<Patch> change = compare(question.weakness, control, after.controls[index]);
+    if (!change) change = compare_flows(question.weakness, control, after.controls[index]);
+    // What was raised after the call may have been meant, or not.
+    if (change && is_second_best) change->status = PatchStatus::needs_review;
     if (change && change->status == PatchStatus::failed) return *change;
     if (!doubt) doubt = change;
   }
