@@ -42,6 +42,8 @@ TEST_CASE("a diff as people and models write it becomes one that git applies", "
   CHECK(patched("f", "x\ny\nx\n", head + "@@ -3 +3 @@\n-x\n+z\n-- \n2.39.5\n") == "x\ny\nz\n");
   CHECK(patched("f", "1\n2\n3\n4\n5\n6\n7\n8\n9\n", head + "@@ -1 +1 @@\n+0\n 1\n@@ -9 +9 @@\n-9\n") ==
         "0\n1\n2\n3\n4\n5\n6\n7\n8\n");
+  CHECK(patched("f", "a\n", "--- old/f\n+++ new/f\n@@ -1 +1 @@\n-a\n+b\n") == "b\n");
+  CHECK(patched("d/f", "a\n", "--- a/service/d/f\n+++ b/service/d/f\n@@ -1 +1 @@\n-a\n+b\n") == "b\n");
   CHECK(patched("d/n w", "", "--- /dev/null\n+++ b/d/n w\n@@ -0,0 +1 @@\n+a\n") == "a\n");
   CHECK(patched("\xc3\xa9", "a\n", "--- \"a/\\303\\251\"\n+++ \"b/\\303\\251\"\n@@ -1 +1 @@\n-a\n+b\n") ==
         "b\n");

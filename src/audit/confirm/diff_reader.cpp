@@ -44,8 +44,19 @@ std::string name_in(std::string_view header) {
   return name;
 }
 
-std::string path_in_repo(const fs::path& root, std::string name, bool has_prefix) {
-  if (has_prefix) name.erase(0, 2);
+/// The name of a file in the repo, less the folders above the repo, as in a diff of two copies or of a whole
+/// checkout.
+std::optional<std::string> existing(const fs::path& root, std::string name) {
+  std::error_code ignored;
+  for (std::size_t slash = 0; slash != std::string::npos; name.erase(0, slash + 1)) {
+    if (!is_within((root / name).lexically_normal(), root)) break;
+    if (fs::is_regular_file(root / name, ignored)) return name;
+    slash = name.find('/');
+  }
+  return std::nullopt;
+}
+
+std::string path_in_repo(const fs::path& root, const std::string& name) {
   std::error_code error;
   const fs::path path = (root / name).lexically_normal();
   bool is_own = is_within(path, root) && path != root && fs::weakly_canonical(path, error) == path;
@@ -127,14 +138,13 @@ FileChange& start_file(const fs::path& root, Lines lines, Changes& changes, std:
   const bool created = before == "/dev/null";
   const bool removed = after == "/dev/null";
   const bool has_prefix = (created || before.starts_with("a/")) && (removed || after.starts_with("b/"));
-  std::error_code ignored;
-  // `diff -u old.py new.py` names two files, of which one is the repo's.
-  const bool use_old = removed ||
-                       (!created && !fs::is_regular_file(root / after.substr(has_prefix ? 2 : 0), ignored)) ||
-                       !is_within((root / after).lexically_normal(), root);
   if (has_prefix && !created && !removed && before.substr(2) != after.substr(2))
     refuse("it renames a file, which husk can't try");
-  path = path_in_repo(root, use_old && !created ? before : after, has_prefix);
+  const auto found = [&](const std::string& name) { return existing(root, name.substr(has_prefix ? 2 : 0)); };
+  // `diff -u old.py new.py` names two files, of which one is the repo's.
+  const std::string fallback = (created ? after : before).substr(has_prefix ? 2 : 0);
+  path = path_in_repo(root, created ? fallback : found(after).value_or(found(before).value_or(fallback)));
+  std::error_code ignored;
   if (created && fs::exists(root / path, ignored))
     refuse(fmt::format("it creates {}, which exists", text::quote(path)));
   if (!changes.contains(path)) {
