@@ -4,6 +4,7 @@
 
 #include "support/catch.hpp"
 #include "support/errors.hpp"
+#include "support/temp_folder.hpp"
 #include "text/strings.hpp"
 
 namespace husk::test {
@@ -65,6 +66,37 @@ TEST_CASE("findings that can't be read are refused, with the cause", "[confirm]"
   CHECK(refused("Run started", "aren't JSON"));
   CHECK(refused(std::string("\xff\xfe{\0}\0", 6), "UTF-16"));
   CHECK(refused(std::string(100'000, '['), "nested too deeply"));
+}
+
+TEST_CASE("many findings in a long file take linear time", "[confirm]") {
+  const TempFolder repo;
+  constexpr int count = 40'000;
+  std::string source;
+  std::string json = R"({"findings": [{"code": "\"[[{"})";
+  for (int line = 1; line <= count; ++line) {
+    source += fmt::format("assert {}\n", line);
+    json += fmt::format(R"(, {{"path": "a.py", "line": {}}})", line);
+  }
+  repo.write("a.py", source);
+  const auto start = std::chrono::steady_clock::now();
+  const auto report = audit::confirm(repo.path(), {.findings = audit::parse_findings(json + "]}")});
+  CHECK(report.findings.back().suspect.location.code == "assert 40000");
+  CHECK(std::chrono::steady_clock::now() - start < std::chrono::seconds(20));
+}
+
+TEST_CASE("a path from another machine is found by the repo's name, but not one in another copy",
+          "[confirm]") {
+  const TempFolder folder;
+  folder.write("shop/a.py", "pass\n");
+  const std::string other = folder.write("other/shop/a.py", "pass\n");
+  const auto found = [&](const std::string& path) {
+    return audit::confirm(folder.path() / "shop", {.findings = {{{{path, 1}}}}})
+        .findings[0]
+        .suspect.location.path;
+  };
+  CHECK(found("/home/runner/work/shop/shop/a.py") == "a.py");
+  CHECK(found("C:\\src\\shop\\a.py") == "a.py");
+  CHECK(found(other) == other);
 }
 
 }  // namespace husk::test

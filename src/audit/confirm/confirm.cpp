@@ -104,10 +104,11 @@ ConfirmReport confirm(const fs::path& repo, const ConfirmOptions& options) {
   // Findings for the same line and class share a run.
   std::map<std::tuple<std::string, int, Weakness>, std::size_t> known;
   std::vector<std::vector<std::size_t>> groups;
+  Locator locator(root);
   report.findings.resize(suspects.size());
   for (std::size_t index = 0; index < suspects.size(); ++index) {
     Suspect& suspect = suspects[index];
-    std::optional<Wall> wall = locate(root, suspect.location);
+    std::optional<Wall> wall = locator.locate(suspect.location);
     if (suspect.weakness == Weakness::other)
       wall = Wall{"unsupported_class", "husk has no probes for this class"};
     if (wall) {

@@ -147,12 +147,23 @@ Location own_location(const Json& entry) {
   return {text_at(entry, "path"), number_at(entry, "line"), text_at(entry, "code")};
 }
 
-Json parse(std::string_view json) try {
-  return Json::parse(json, [](int depth, Json::parse_event_t, Json&) {
-    if (depth > 200)
+/// The parser's own callback could count the depth, but with one it takes quadratic time over an array.
+void check_depth(std::string_view json) {
+  int depth = 0;
+  bool in_text = false;
+  for (std::size_t index = 0; index < json.size() && depth >= 0; ++index) {
+    const char byte = json[index];
+    if (byte == '\\') ++index;
+    if (byte == '"') in_text = !in_text;
+    if (!in_text && (byte == ']' || byte == '}')) --depth;
+    if (!in_text && (byte == '[' || byte == '{') && ++depth > 200)
       throw Error(ErrorKind::invalid_input, "the findings are nested too deeply to be a scanner's report");
-    return true;
-  });
+  }
+}
+
+Json parse(std::string_view json) try {
+  check_depth(json);
+  return Json::parse(json);
 } catch (const Json::exception& error) {
   const bool wide = text::contains(json.substr(0, 4), std::string(1, '\0'));
   throw Error(ErrorKind::invalid_input,

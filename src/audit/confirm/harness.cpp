@@ -126,6 +126,7 @@ Patch Harness::propose(const Suspect& suspect, const std::vector<Call>& calls) c
   Options options = sandbox_;
   Json request{{"class", to_string(suspect.weakness)}, {"calls", Json::array()}};
   std::set<std::string> sent;
+  Locator locator(root_);
   for (const Call& call : calls) {
     std::vector<Frame> frames(call.stack.rbegin(), call.stack.rend());
     if (call.flagged && !call.direct) frames.push_back({suspect.location.path, suspect.location.line});
@@ -133,7 +134,7 @@ Patch Harness::propose(const Suspect& suspect, const std::vector<Call>& calls) c
     for (const Frame& frame : frames) {
       // The repo's code could have named any file.
       Location place{frame.path, frame.line};
-      if (locate(root_, place) || place.path != frame.path) continue;
+      if (locator.locate(place) || place.path != frame.path) continue;
       if (sent.insert(place.path).second)
         options.files.push_back(InputFile::from_path(root_ / place.path, "repo/" + place.path));
       places.push_back({{"path", place.path}, {"line", place.line}, {"function", frame.function}});

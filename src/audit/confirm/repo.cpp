@@ -4,6 +4,7 @@
 
 #include <array>
 #include <fstream>
+#include <utility>
 
 #include "audit/paths.hpp"
 #include "text/printable.hpp"
@@ -14,16 +15,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Scanners write paths from wherever they were run: in the repo, above it, or on Windows.
+/// Scanners write paths from wherever they were run: in the repo, above it, on Windows or another machine.
 std::vector<fs::path> candidates(const fs::path& root, std::string given) {
   std::error_code ignored;
   if (!fs::exists(root / given, ignored)) std::ranges::replace(given, '\\', '/');
-  const fs::path path = given;
-  std::vector<fs::path> found{root / path, fs::absolute(path, ignored)};
-  if (const std::size_t own = ("/" + given).find("/" + root.filename().string() + "/");
-      path.is_relative() && own != std::string::npos) {
-    found.push_back(root.parent_path() / given.substr(own));
-  }
+  std::vector<fs::path> found{root / given, fs::absolute(given, ignored)};
+  if (fs::path(given).is_absolute() && fs::exists(given, ignored)) return found;
+  const std::string own = "/" + root.filename().string() + "/";
+  given.insert(0, "/");
+  for (std::size_t at = 0; (at = given.find(own, at)) != std::string::npos; ++at)
+    found.push_back(root / given.substr(at + own.size()));
   return found;
 }
 
@@ -34,26 +35,15 @@ std::string essence(std::string_view code) {
   return kept;
 }
 
-/// As Python counts lines, where a lone carriage return ends one too.
-std::optional<std::string_view> line_at(std::string_view source, int number) {
-  for (; number > 1 && !source.empty(); --number) {
-    const std::size_t end = std::min(source.find_first_of("\r\n"), source.size() - 1);
-    source.remove_prefix(end + (source.substr(end).starts_with("\r\n") ? 2 : 1));
-  }
-  if (source.empty() || number < 1) return std::nullopt;
+/// As Python counts them, where a lone carriage return ends one too.
+std::vector<std::string> python_lines(std::string_view source) {
   if (source.starts_with("\xef\xbb\xbf")) source.remove_prefix(3);
-  return source.substr(0, source.find_first_of("\r\n"));
-}
-
-std::optional<Wall> check_line(const fs::path& file, Location& location) try {
-  const std::string source = read_whole(file, max_source_size, "the flagged file");
-  const auto line = line_at(source, location.line);
-  if (!line) return Wall{"stale_line", fmt::format("the file has no line {}", location.line)};
-  const std::string reported = std::exchange(location.code, text::trim(*line).substr(0, 200));
-  if (text::contains(essence(*line), essence(reported))) return std::nullopt;
-  return Wall{"stale_line", "the scanner saw " + text::quote(text::trim(reported)) + " on that line"};
-} catch (const Error& error) {
-  return Wall{"missing_file", error.what()};
+  std::vector<std::string> lines;
+  while (!source.empty()) {
+    source.remove_prefix(lines.emplace_back(source.substr(0, source.find_first_of("\r\n"))).size());
+    source.remove_prefix(source.starts_with("\r\n") ? 2 : std::min<std::size_t>(source.size(), 1));
+  }
+  return lines;
 }
 
 }  // namespace
@@ -115,20 +105,37 @@ Size measure(const fs::path& root) {
   return room;
 }
 
-std::optional<Wall> locate(const fs::path& root, Location& location) {
-  if (location.path.empty() || text::contains(location.path, std::string(1, '\0')))
-    return Wall{"missing_file", "the finding names no file"};
-  for (const fs::path& candidate : candidates(root, location.path)) {
-    std::error_code error;
+Locator::File Locator::read(const std::string& path) const {
+  if (path.empty() || text::contains(path, std::string(1, '\0')))
+    return {path, Wall{"missing_file", "the finding names no file"}};
+  std::error_code error;
+  for (const fs::path& candidate : candidates(root_, path)) {
     const fs::path real = fs::canonical(candidate, error);
-    if (error || !is_within(real, root) || !fs::is_regular_file(real, error)) continue;
-    location.path = real.lexically_relative(root).string();
-    return check_line(real, location);
+    if (error || !is_within(real, root_) || !fs::is_regular_file(real, error)) continue;
+    File file{real.lexically_relative(root_).string()};
+    try {
+      file.lines = python_lines(read_whole(real, max_source_size, "the flagged file"));
+    } catch (const Error& refusal) {
+      file.wall = Wall{"missing_file", refusal.what()};
+    }
+    return file;
   }
-  std::error_code ignored;
-  if (is_within(fs::weakly_canonical(root / location.path, ignored), root))
-    return Wall{"missing_file", "the repo has no such file"};
-  return Wall{"outside_repo", "the path is outside the repo, so it wasn't read"};
+  if (is_within(fs::weakly_canonical(root_ / path, error), root_))
+    return {path, Wall{"missing_file", "the repo has no such file"}};
+  return {path, Wall{"outside_repo", "the path is outside the repo, so it wasn't read"}};
+}
+
+std::optional<Wall> Locator::locate(Location& location) {
+  if (!files_.contains(location.path)) files_[location.path] = read(location.path);
+  const File& file = files_[location.path];
+  location.path = file.path;
+  if (file.wall) return file.wall;
+  if (location.line < 1 || std::cmp_greater(location.line, file.lines.size()))
+    return Wall{"stale_line", fmt::format("the file has no line {}", location.line)};
+  const std::string& line = file.lines[static_cast<std::size_t>(location.line) - 1];
+  const std::string reported = std::exchange(location.code, text::trim(line).substr(0, 200));
+  if (text::contains(essence(line), essence(reported))) return std::nullopt;
+  return Wall{"stale_line", "the scanner saw " + text::quote(text::trim(reported)) + " on that line"};
 }
 
 }  // namespace husk::audit::confirming

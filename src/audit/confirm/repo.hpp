@@ -24,7 +24,25 @@ std::filesystem::path repo_root(const std::filesystem::path& repo);
 /// The room that a copy takes in /tmp. Throws invalid_input past max_repo_size.
 Size measure(const std::filesystem::path& root);
 
-/// Makes the path relative to the repo, and fills in the line's code, or says why it can't.
-std::optional<Wall> locate(const std::filesystem::path& root, Location& location);
+/// Finds places in the repo, and reads each file once for all of them.
+class Locator {
+ public:
+  explicit Locator(std::filesystem::path root) : root_(std::move(root)) {}
+
+  /// Makes the path relative to the repo, and fills in the line's code, or says why it can't.
+  std::optional<Wall> locate(Location& location);
+
+ private:
+  struct File {
+    std::string path{};
+    std::optional<Wall> wall{};
+    std::vector<std::string> lines{};
+  };
+
+  [[nodiscard]] File read(const std::string& path) const;
+
+  std::filesystem::path root_;
+  std::map<std::string, File> files_;  ///< By the path as given.
+};
 
 }  // namespace husk::audit::confirming
