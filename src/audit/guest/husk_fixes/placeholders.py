@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from . import holes, spelling, templates, variables
@@ -28,6 +29,9 @@ _BEFORE_SYNTAX = re.compile(
 )
 #: Parameters of such names are often not text, and not every driver binds a UUID, a date or a path.
 _OTHER_TYPES = re.compile(r"(^|_)(u?u?id|pk|date|day|time|at|path|price|amount)$", re.I)
+UNBINDABLE = (
+    "what is spliced in is a name, escaped text or a piece of SQL: check it against a list, or bind it"
+)
 
 
 class Driver(NamedTuple):
@@ -60,8 +64,15 @@ def _joined_items(source: Source, joined: ast.expr) -> ast.Name | None:
 
 
 class Binder:
-    def __init__(self, source: Source, driver: Driver, given: list[ast.expr] | None = None) -> None:
+    def __init__(
+        self,
+        source: Source,
+        driver: Driver,
+        bind_piece: Callable[[Source, ast.expr, Driver], str | None],
+        given: list[ast.expr] | None = None,
+    ) -> None:
         """`given` has the values that the call binds already, if the driver formats its text already."""
+        self._bind_piece = bind_piece if given is None else None
         self._source, self._driver, self._given = source, driver, list(given or ())
         self._doubles_percent = driver.style == "%s" and given is None
         #: The expressions that left the text.
@@ -148,6 +159,17 @@ class Binder:
             if is_list and (listed := self._listed(own[0])):
                 new.append(listed[0])
                 values.append(listed[1])
+                continue
+            # A piece may turn out to have no values, and then not every driver reads %% as %.
+            is_piece = piece == "\0" and not (self._doubles_percent and "%" in text)
+            if (
+                is_piece
+                and self._bind_piece
+                and (value := self._bind_piece(self._source, own[0], self._driver))
+            ):
+                new.append(own[0])
+                values.append(f"*{value}")
+                self.taken += own
                 continue
             value = None
             if (

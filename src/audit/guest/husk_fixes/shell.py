@@ -52,6 +52,8 @@ def _quote(source: Source, node: ast.expr, is_start: bool, own: str = "") -> boo
         words = [templates.text_of(word) or "" for word in node.elts[:-1]]
         flags = [index for index, word in enumerate(words) if re.fullmatch("-[a-z]*c", word)]
         return bool(flags) and _mend(source, node.elts[flags[0] + 1], True)
+    if any(isinstance(hole, (ast.List, ast.ListComp)) for hole in templates.parts_of(source, node)):
+        return False
     new: list[Part] = []
     before = ""
     changed = replaced = False
@@ -76,7 +78,7 @@ def _quote(source: Source, node: ast.expr, is_start: bool, own: str = "") -> boo
     if replaced:
         parts = templates.tidy(new)
         # An empty pair of quotes beside a value says nothing.
-        parts[:-1:2] = [re.sub(r"""(?<![^ =/])(''|"")$""", "", str(text)) for text in parts[:-1:2]]
+        parts[:-1:2] = [re.sub(r"""(?<![^ =/<>])(''|"")$""", "", str(text)) for text in parts[:-1:2]]
         parts[2::2] = [re.sub(r"""^(''|"")(?!\S)""", "", str(text)) for text in parts[2::2]]
         source.replace(node, spelling.respell(source, node, parts))
         source.need_import("shlex", node)

@@ -133,7 +133,8 @@ class Source:
         self.edits[at, at] = (", " if lead.strip() or (brackets and brackets[0]) else ",\n" + lead) + text
 
     def _insert(self, line: int, text: str) -> None:
-        at = self._starts[line - 1]
+        # A NUL keeps each new line from matching an old one, so that several patches merge where they belong.
+        at, text = self._starts[line - 1], text.replace("\n", "\0\n")
         if text not in (before := self.edits.get((at, at), "")):
             self.edits[at, at] = before + text
 
@@ -188,6 +189,7 @@ class Source:
         changed = io.BytesIO(text.decode().encode(self._encoding, "backslashreplace"))
         name = self.path.encode()
         lines = difflib.diff_bytes(difflib.unified_diff, list(old), list(changed), b"a/" + name, b"b/" + name)
-        return b"".join(
+        ended = (
             line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines
         )
+        return b"".join(ended).replace(b"\0", b"")

@@ -5,17 +5,12 @@ from __future__ import annotations
 import ast
 import re
 
-from . import spelling, templates, variables
-from .placeholders import Binder, Driver
+from . import pieces, spelling, templates, variables
+from .placeholders import UNBINDABLE, Binder, Driver
 from .source import NoRule, Source, called_name
 from .templates import Part
 
 _SINKS = re.compile(r"execute|raw|read_sql(_query)?|exec_driver_sql|execute_sql|fetch(row|val)?")
-_LOGS = re.compile(r"debug|info|warn(ing)?|error|exception|log")
-_UNBINDABLE = (
-    "what is spliced in is a name, escaped text or a piece of SQL: check it against a list, or bind it"
-)
-_SHARED = "the query's text is used for something else too"
 
 
 def is_sink(call: ast.Call) -> bool:
@@ -25,12 +20,6 @@ def is_sink(call: ast.Call) -> bool:
 def _without_text(node: ast.expr) -> ast.expr:
     """What SQLAlchemy's text() is given."""
     return node.args[0] if isinstance(node, ast.Call) and called_name(node) == "text" and node.args else node
-
-
-def _is_shared(source: Source, name: ast.Name) -> bool:
-    """Whether more than a log sees the text."""
-    statements = (source.statement(use) for use in variables.other_uses(source, name))
-    return not all(isinstance(at, ast.Expr) and _LOGS.fullmatch(called_name(at.value)) for at in statements)
 
 
 def _rewrite(source: Source, node: ast.expr, parts: list[Part]) -> None:
@@ -45,58 +34,23 @@ def _rewrite(source: Source, node: ast.expr, parts: list[Part]) -> None:
     source.replace(node, spelling.respell(source, node, parts))
 
 
-def _bind_piecewise(source: Source, name: ast.Name, driver: Driver) -> str:
-    """For a query that is built in steps, collects the values in a list beside it, and returns its name."""
-    if driver.style not in ("?", "%s"):
-        raise NoRule("a query that is built in steps has a rule only for ? and %s")
-    if _is_shared(source, name):
-        raise NoRule(_SHARED)
-    binder, listed = Binder(source, driver), source.unused_name("params", name)
-    steps = variables.steps(source, name)
-    always_binds = False
-    for step in steps:
-        parts, values = binder.bind(step.value)
-        rest = templates.tidy(parts)
-        if step.extends and not isinstance(step.statement, ast.AugAssign):
-            if rest[0] or ast.unparse(templates.holes_in(rest)[0]) != name.id:
-                raise NoRule(f"line {step.statement.lineno} does more than add to the query's end")
-            rest = rest[2:]
-        adds = isinstance(getattr(step.statement, "op", ast.Add()), ast.Add)
-        if not adds or any(name.id in variables.names_in(hole) for hole in templates.holes_in(rest)):
-            raise NoRule(f"line {step.statement.lineno} does more than add to the query's end")
-        always_binds |= bool(values) and variables.always_precedes(source, step, name)
-        doubles = driver.style == "%s" and any("%" in str(text).replace("%s", "") for text in rest[::2])
-        if doubles and not always_binds:
-            raise NoRule("the query has a %, which drivers read differently when there are no values")
-        if values or doubles:
-            source.replace(step.value, spelling.respell(source, step.value, parts))
-        if not step.extends:
-            source.add_after(step.statement, f"{listed} = [{', '.join(values)}]")
-        elif len(values) == 1 and not values[0].startswith("*"):
-            source.add_after(step.statement, f"{listed}.append({values[0]})")
-        elif values:
-            source.add_after(step.statement, f"{listed} += [{', '.join(values)}]")
-    if not binder.taken:
-        raise NoRule(_UNBINDABLE)
-    return listed
-
-
 def _bind_whole(source: Source, query: ast.expr, driver: Driver, given: list[ast.expr] | None) -> str:
     """Returns the call's further arguments."""
     step = next(iter(variables.steps(source, query)), None)
     built = _without_text(step.value) if step else query
-    binder = Binder(source, driver, given)
+    binder = Binder(source, driver, pieces.bind_piece, given)
+    untouched = dict(source.edits)
     parts, values = binder.bind(built)
     if not binder.taken:
-        raise NoRule(_UNBINDABLE)
+        raise NoRule(UNBINDABLE)
     arguments = ", ".join(values) if driver.style == "$1" else binder.container(values)
     if step and isinstance(query, ast.Name):
-        shared = _is_shared(source, query)
+        shared = pieces.is_shared(source, query)
         moved = [*binder.taken, *(templates.holes_in(parts) if shared else ())]
         can_move = all(variables.can_move(source, value, step, query) for value in moved)
         if shared:
-            if not can_move or built is not step.value:
-                raise NoRule(_SHARED)
+            if not can_move or built is not step.value or source.edits != untouched:
+                raise NoRule(pieces.SHARED)
             # What else uses the text, such as an error page, keeps getting it with the values in place.
             source.replace(query, spelling.spell(source, parts))
             return arguments
@@ -132,7 +86,7 @@ def mend(source: Source, call: ast.Call, driver: Driver) -> None:
     elif driver.style == "?" and driver.dialect != "sqlite":
         raise NoRule("SQLite stood in for the server, whose placeholders differ: wrap the query in text()")
     if len(steps) > 1 and isinstance(query, ast.Name):
-        arguments = _bind_piecewise(source, query, driver)
+        arguments = pieces.bind_steps(source, query, driver, "params")
     else:
         arguments = _bind_whole(source, query, driver, listed)
     if given:

@@ -52,7 +52,7 @@ def _percent(source: Source, text: str, values: ast.expr) -> list[Part]:
         item = named.get(piece[2:-2]) if "(" in piece else next(items, None)
         if item is None or isinstance(item, ast.Starred) or piece[-1] not in "sdi":
             raise NoRule(f"the format {piece} has no rule")
-        is_whole = piece[-1] == "s" or called_name(item) == "int"
+        is_whole = piece[-1] == "s" or called_name(item) == "int" or ast.unparse(item).isdigit()
         parts.append(item if is_whole else source.make(f"int({source.text(item)})"))
     return parts
 
@@ -74,8 +74,6 @@ def _format(source: Source, text: str, call: ast.Call) -> list[Part]:
 
 
 def _flatten(source: Source, node: ast.expr) -> list[Part]:
-    if isinstance(node, ast.Constant):
-        return [str(node.value)]
     if isinstance(node, ast.JoinedStr):
         return [part for value in node.values for part in _flatten(source, value)]
     if isinstance(node, ast.FormattedValue):
@@ -110,4 +108,5 @@ def tidy(parts: list[Part]) -> list[Part]:
 
 
 def parts_of(source: Source, node: ast.expr) -> list[Part]:
-    return tidy(_flatten(source, node))
+    parts = _flatten(source, node)
+    return tidy([str(part.value) if isinstance(part, ast.Constant) else part for part in parts])
