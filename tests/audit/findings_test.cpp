@@ -42,8 +42,14 @@ TEST_CASE("findings are told apart by their content", "[confirm]") {
           R"({"runs": [{"tool": {"driver": {"rules": [{"id": "r", "properties": {"tags": ["external/cwe/cwe-022"]}}]}}, "results": [
       {"ruleIndex": 0, "locations": [{"physicalLocation": {"artifactLocation": {"uri": "file:///my%20app/a.py"}, "region": {"startLine": 5, "snippet": {"text": "one\ntwo"}}}}]},
       {"ruleId": "elsewhere"}]}]})") == "/my app/a.py:5 path_traversal [one];:0 other [];");
+  // As Bandit reports a call whose shell=True is on its third line.
+  CHECK(
+      read(
+          R"-({"runs": [{"results": [{"locations": [{"physicalLocation": {"artifactLocation": {"uri": "a.py"},
+      "region": {"startLine": 8, "snippet": {"text": ")"}}, "contextRegion": {"startLine": 9}}}]}]}]})-") ==
+      "a.py:8 other [];");
   CHECK(read(R"({"sites": [{"path": "a.py", "line": 6, "code": "q"}]})") == "a.py:6 sql_injection [q];");
-  CHECK(read(R"({"findings": [{"path": "a.py", "line": 7, "class": "path_traversal"}, 5]})") ==
+  CHECK(read(R"({"findings": [{"path": "a.py", "line": 7.0, "class": "path_traversal"}, 5]})") ==
         "a.py:7 path_traversal [];:0 other [];");
   CHECK(read(R"({"results": []})").empty());
 }

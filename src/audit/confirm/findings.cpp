@@ -32,7 +32,9 @@ std::string text_at(const Json& json, std::string_view way) {
 }
 
 int number_at(const Json& json, std::string_view way) {
-  return text::to_integer<int>(text_at(json, way)).value_or(0);
+  const std::string spelt = text_at(json, way);
+  // A table's export writes whole numbers so.
+  return text::to_integer<int>(spelt.substr(0, spelt.size() - (spelt.ends_with(".0") ? 2 : 0))).value_or(0);
 }
 
 /// The numbers in texts such as "CWE-89: ..." and "external/cwe/cwe-089". Iterating gives a lone text too.
@@ -135,11 +137,14 @@ void add_sarif_run(const Json& run, Suspects& suspects) {
     std::string uri = text_at(place, "artifactLocation/uri");
     if (uri.empty())
       uri = text_at(run, fmt::format("artifacts/{}/location/uri", text_at(place, "artifactLocation/index")));
-    suspects.push_back({{from_uri(uri), number_at(place, "region/startLine"),
-                         first_line(text_at(place, "region/snippet/text"))},
-                        classify(cwes, id + " " + text_at(rule, "name")),
-                        id,
-                        number_at(place, "region/endLine")});
+    const int line = number_at(place, "region/startLine");
+    // For a call of several lines, Bandit's context may start too late, and its snippet is then another line.
+    const bool is_sound = number_at(place, "contextRegion/startLine") <= line;
+    suspects.push_back(
+        {{from_uri(uri), line, is_sound ? first_line(text_at(place, "region/snippet/text")) : ""},
+         classify(cwes, id + " " + text_at(rule, "name")),
+         id,
+         number_at(place, "region/endLine")});
   }
 }
 
