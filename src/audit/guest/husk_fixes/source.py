@@ -82,7 +82,8 @@ class Source:
 
     def make(self, text: str) -> ast.expr:
         """An expression that isn't in the file yet."""
-        self._made[node := ast.parse(text, mode="eval").body] = text
+        node = ast.parse(text, mode="eval").body
+        self._made[node] = text
         return node
 
     def lead(self, node: ast.AST) -> str:
