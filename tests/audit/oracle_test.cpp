@@ -35,22 +35,25 @@ TEST_CASE("SQL is read as its server would read it", "[confirm]") {
   CHECK(on_sql("x = $q$' 77=77 $q$", "postgresql") == Effect::neutralised);
   CHECK(on_sql("x = a[77=77]", "postgresql") == Effect::injected);
   CHECK(on_sql("SELECT [77=77], `77=77`, \"77=77\" /* 77=77 */ -- 77=77", "sqlite") == Effect::neutralised);
+  CHECK(on_sql("x = ''||77||''", "sqlite") == Effect::injected);
+  CHECK(on_sql("x = '''||77||'''", "sqlite") == Effect::neutralised);
   CHECK(on_sql("x IN (77, 77)", "sqlite") == Effect::neutralised);
 }
 
 TEST_CASE("a command is read as a shell would read it", "[confirm]") {
-  for (const char* script : {"echo a;husk77", "echo \"a$(husk77)\"", "echo a`husk77`", "echo a\nhusk77",
-                             "sudo bash -lc 'echo a|husk77'", "eval 'echo a;husk77'"}) {
+  for (const char* script :
+       {"echo a;husk77", "echo \"a$(husk77)\"", "echo a`husk77`", "echo a\nhusk77",
+        "sudo bash -lc 'echo a|husk77'", "eval 'echo a;husk77'", "sh -c -- 'echo a;husk77'"}) {
     INFO(script);
     CHECK(on_command(shell(script)) == Effect::injected);
   }
   for (const char* script : {"echo 'a;husk77'", "echo \"a;husk77\"", "echo a\\;husk77", "echo '$(husk77)'",
-                             "echo a #;husk77", R"-(echo "\$(husk77)")-"}) {
+                             "echo a #;husk77", "sudo -u www ls 'a;husk77'", R"-(echo "\$(husk77)")-"}) {
     INFO(script);
     CHECK(on_command(shell(script)) == Effect::neutralised);
   }
-  for (const char* script :
-       {"cat <<E\nhusk77\nE", "'a;husk77' x", "ssh localhost 'a;husk77'", "echo 'a;husk77' | sh"}) {
+  for (const char* script : {"cat <<E\nhusk77\nE", "'a;husk77' x", "ssh localhost 'a;husk77'",
+                             "echo 'a;husk77' | sh", "sudo -u www 'a;husk77'"}) {
     INFO(script);
     CHECK(on_command(shell(script)) == Effect::unknown);
   }
@@ -58,6 +61,31 @@ TEST_CASE("a command is read as a shell would read it", "[confirm]") {
   std::string deep;
   for (int level = 0; level < 30'000; ++level) deep += "$(";
   CHECK(on_command(shell(deep)) == Effect::unknown);
+}
+
+TEST_CASE("a path's folder is the one that the input's benign values share", "[confirm]") {
+  const auto effect = [](const std::string& benign, const std::string& twin, const std::string& probed) {
+    const Call library{.resolved = "/srv/settings"};
+    const Control control{
+        .run = {.calls = {library, {.resolved = benign}}},
+        .probes = {{.form = std::string(twin_form), .run = {.calls = {library, {.resolved = twin}}}}}};
+    return effect_on(Weakness::path_traversal, "77", control, {}, {.resolved = probed},
+                     {&control.run.calls.front(), &control.run.calls.back()});
+  };
+  CHECK(effect("/srv/in/a", "/srv/in/xa", "/srv/77a") == Effect::injected);
+  CHECK(effect("/srv/in/a_b/f", "/srv/in/xa_b/f", "/srv/in/___77a_b/f") == Effect::neutralised);
+  CHECK(effect("/srv/text/a", "/srv/text/xa", "/srv/images/77a") == Effect::neutralised);
+  CHECK(effect("/srv/in/a/a", "/srv/in/x/xa", "/srv/in/7/77a") == Effect::neutralised);
+}
+
+TEST_CASE("a constructor's parameter that starts a path names the folder", "[confirm]") {
+  const auto effect = [](const std::string& slot) {
+    const Call benign{.resolved = "/work/a/index", .cwd = "/work"};
+    return effect_on(Weakness::path_traversal, "77", {.choices = {{slot, {"text", "a"}}}}, {.slot = slot},
+                     {.resolved = "/77a/index"}, {&benign});
+  };
+  CHECK(effect("parameter:self.root") == Effect::names_the_folder);
+  CHECK(effect("parameter:user") == Effect::injected);
 }
 
 TEST_CASE("two spellings of one call have the same meaning", "[confirm]") {

@@ -30,6 +30,7 @@ const std::map<std::string_view, std::string_view> next_steps{
     {"no_sink", "Review it by hand: the value goes to a call that husk doesn't record, or to none"},
     {"unparsed_language", "Review how the program treats that argument"},
     {"stored_input", "Check whether a user can choose what is stored there"},
+    {"wider_folder", "Check that every file in the folder which the code does enforce may be used this way"},
     {"masked", "Mend the earlier call, and confirm again"},
     {"timeout", "Raise --timeout, or replace what blocks with --setup FILE"},
     {"out_of_memory", "Raise --memory"},
@@ -46,7 +47,8 @@ struct Sighting {
 };
 
 bool confirms(const Sighting& sighting) {
-  return sighting.effect == Effect::injected && !sighting.probe->slot.starts_with("session:");
+  const std::string& slot = sighting.probe->slot;
+  return sighting.effect == Effect::injected && !slot.starts_with("session:") && !slot.starts_with("stored:");
 }
 
 class Judge {
@@ -127,6 +129,8 @@ std::optional<Wall> doubt(const Question& question, const Sighting& sighting) {
   if (sighting.effect == Effect::unknown)
     return Wall{"unparsed_language",
                 slot + " may choose the program, or reach an interpreter whose input husk doesn't parse"};
+  if (sighting.effect == Effect::in_wider_folder)
+    return Wall{"wider_folder", slot + " can leave the control's folder, but a check stops it further out"};
   if (run.dropped) return Wall{"too_many_calls", "the calls were too many or too long to record"};
   if (sighting.call != nullptr) return std::nullopt;
   if (!run.ended()) return Wall{run.end == "timeout" ? "timeout" : "crash", "with a probe in " + slot};
@@ -187,6 +191,11 @@ SettledFinding settle(const Question& question, const std::vector<Control>& cont
   for (const Control& control : controls) {
     if (!control.complete && !doubted)
       doubted = with_evidence(uncertain({"timeout", "not every probe was run"}), {&control});
+    if (!control.unexplored.empty() && !doubted) {
+      doubted = with_evidence(uncertain({"line_not_reached", "the call ran, but never with the text that " +
+                                                                 control.unexplored + " adds"}),
+                              {&control});
+    }
     for (const Probe& probe : control.probes) {
       if (probe.form == twin_form) continue;
       const Sighting sighting = judge.sight(control, probe);

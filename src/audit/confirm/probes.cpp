@@ -15,13 +15,20 @@ using Words = std::vector<std::string>;
 using Calls = std::vector<const Call*>;
 using text::contains;
 
-/// Each SQL probe compares the canary with itself. Escaping leaves that in a string, and a cast loses it.
+/// How two of the path probes start.
+constexpr std::string_view climbs_far = "../../../../../../../../../../../../";
+constexpr std::string_view climbs_once = "./../";
+
+/// Each SQL probe compares the canary with itself, or joins it to a string. Escaping leaves that in a string,
+/// and a cast loses it.
 Effect sql_effect(const std::string& canary, const Call& call) {
   const std::vector<SqlToken> tokens = sql_tokens(call.text, call.dialect);
   const SqlToken bare{SqlToken::Kind::word, canary};
   for (std::size_t index = 2; index < tokens.size(); ++index) {
     const std::string& between = tokens[index - 1].text;
     if (tokens[index - 2] == bare && tokens[index] == bare && (between == "=" || between == "is"))
+      return Effect::injected;
+    if (tokens[index] == bare && tokens[index - 1] == SqlToken{SqlToken::Kind::symbol, "||"})
       return Effect::injected;
   }
   if (contains(call.text, canary)) return Effect::neutralised;
@@ -30,12 +37,20 @@ Effect sql_effect(const std::string& canary, const Call& call) {
   return bound ? Effect::bound : Effect::never_flowed;
 }
 
-/// Whether the word is a program for an interpreter that isn't a shell, or for a shell elsewhere.
+/// Whether the word names a program, or is one for an interpreter that isn't a shell or for a shell
+/// elsewhere.
 bool is_interpreted(const Words& command, std::size_t word) {
   std::string program = fs::path(command[0]).filename().string();
   program.erase(program.find_last_not_of("0123456789.") + 1);
   const auto is = [&](std::string_view spaced) { return contains(spaced, " " + program + " "); };
   if (is(" ssh watch cmd cmd.exe powershell pwsh ")) return true;
+  if (is(" sudo doas env nohup nice xargs ")) {
+    // These run the first word that is no option, and no option's value.
+    std::size_t first = 1;
+    while (first < word && (command[first].starts_with('-') || contains(command[first], "=")))
+      first += contains(" -u -g ", " " + command[first] + " ") ? 2U : 1U;
+    return first == word;
+  }
   if (is(" awk gawk sed ")) return word == 1 || command[word - 1] == "-e";
   return is(" python perl ruby node php psql mysql fish csh tcsh ") &&
          contains(" -c -e -r ", " " + command[word - 1] + " ");
@@ -63,30 +78,55 @@ Effect command_effect(const std::string& canary, const Call& call, const Calls& 
   return is_argument || !contains(call.text, canary) ? Effect::bound : Effect::neutralised;
 }
 
+const Probe* probe_of(const Control& control, const std::string& slot, std::string_view form_start) {
+  const auto found = std::ranges::find_if(control.probes, [&](const Probe& probe) {
+    return probe.slot == slot && probe.form.starts_with(form_start);
+  });
+  return found == control.probes.end() ? nullptr : &*found;
+}
+
+bool uses(const Run& run, const std::string& path) {
+  return std::ranges::find(run.calls, path, &Call::resolved) != run.calls.end();
+}
+
 /// The deepest folder that holds the path for both benign values of the slot.
-fs::path folder_of(const Control& control, const std::string& slot, const Call& benign) {
+fs::path folder_of(const Control& control, const Run& twin, const Call& benign) {
   fs::path folder = fs::path(benign.resolved).parent_path();
-  for (const Probe& twin : control.probes) {
-    if (twin.slot != slot || twin.form != twin_form) continue;
-    for (const Call& other : twin.run.calls) {
-      if (other.stack != benign.stack || other.api != benign.api || !contains(other.resolved, twin.text))
-        continue;
-      while (!is_within(other.resolved, folder) && folder.has_relative_path()) folder = folder.parent_path();
-    }
+  for (const Call& other : twin.calls) {
+    const bool is_counterpart =
+        other.stack == benign.stack && other.api == benign.api &&
+        std::ranges::count(other.resolved, '/') == std::ranges::count(benign.resolved, '/');
+    if (!is_counterpart || uses(control.run, other.resolved)) continue;
+    while (!is_within(other.resolved, folder) && folder.has_relative_path()) folder = folder.parent_path();
   }
   return folder;
 }
 
-/// A parameter that starts a path which another input ends .
+/// A parameter that starts a path, and is the constructor's or has another input after it.
 bool names_the_folder(const Control& control, const std::string& slot, const Call& benign) {
   const auto own = control.choices.find(slot);
   if (!slot.starts_with("parameter:") || own == control.choices.end()) return false;
   const fs::path folder = fs::path(benign.cwd) / own->second.text;
   const std::string rest = fs::path(benign.resolved).lexically_relative(folder).string();
-  return is_within(benign.resolved, folder) && std::ranges::any_of(control.choices, [&](const auto& other) {
+  if (!is_within(benign.resolved, folder)) return false;
+  return (slot.starts_with("parameter:self.") && rest != ".") ||
+         std::ranges::any_of(control.choices, [&](const auto& other) {
            return other.first != slot && other.second.shape != "option" && !other.second.text.empty() &&
                   contains(rest, other.second.text);
          });
+}
+
+/// Whether the code lets the slot climb one folder and refuses to let it climb many, as a check against an
+/// outer folder does.
+bool is_fenced_further_out(const Control& control, const std::string& slot, const Call& call) {
+  const auto gets_there = [&](const Probe* probe) {
+    return std::ranges::any_of(probe->run.calls, [&](const Call& other) {
+      return other.stack == call.stack && other.api == call.api;
+    });
+  };
+  const Probe* const far = probe_of(control, slot, climbs_far);
+  const Probe* const near = probe_of(control, slot, climbs_once);
+  return far != nullptr && near != nullptr && far->run.ended() && !gets_there(far) && gets_there(near);
 }
 
 Effect path_effect(const std::string& canary, const Control& control, const Probe& probe, const Call& call,
@@ -99,10 +139,24 @@ Effect path_effect(const std::string& canary, const Control& control, const Prob
   if (std::ranges::any_of(benign,
                           [&](const Call* other) { return names_the_folder(control, probe.slot, *other); }))
     return Effect::names_the_folder;
+  const Probe* const twin = probe_of(control, probe.slot, twin_form);
+  const Run none;
+  const Run& second = twin != nullptr ? twin->run : none;
+  // A library may open files of its own on the same line, and those say nothing of the input's folder.
+  Calls own = benign;
+  std::erase_if(own, [&](const Call* other) { return uses(second, other->resolved); });
   const auto stays = [&](const Call* other) {
-    return is_within(call.resolved, folder_of(control, probe.slot, *other));
+    return is_within(call.resolved, folder_of(control, second, *other));
   };
-  return benign.empty() || std::ranges::any_of(benign, stays) ? Effect::neutralised : Effect::injected;
+  if (benign.empty() || std::ranges::any_of(own.empty() ? benign : own, stays)) return Effect::neutralised;
+  // A probe that climbs lands in a folder above the control's. One beside it is the code's own choice.
+  const fs::path landing = fs::path(call.resolved.substr(0, call.resolved.find(canary))).parent_path();
+  const auto is_below = [&](const Call* other) { return is_within(other->resolved, landing); };
+  if (!climbs && std::ranges::none_of(benign, is_below)) return Effect::neutralised;
+  // No check against a folder lets an absolute path through.
+  const bool fenced =
+      !call.resolved.starts_with("/husk" + canary) && is_fenced_further_out(control, probe.slot, call);
+  return fenced ? Effect::in_wider_folder : Effect::injected;
 }
 
 Words sql_meaning(const Call& call) {
@@ -136,19 +190,25 @@ std::string fresh_canary() {
 Words probes_for(Weakness weakness, const std::string& canary) {
   Words probes;
   if (weakness == Weakness::sql_injection) {
-    probes = {"{}' AND @=@ AND ''='", "{} AND @ IS @", "{}\" AND @=@ AND \"\"=\"",
-              "{}'||(@=@)||'",        "{}+(@=@)",      "{}\\' AND @=@ -- ",
-              "{}`,@=@,`{}",          "{}],@=@,[{}"};
+    probes = {"{}' AND @=@ AND ''='",
+              "{} AND @ IS @",
+              "{}\" AND @=@ AND \"\"=\"",
+              "'||@||'",
+              "{}+(@=@)",
+              "{}\"\\' AND @=@ -- ",
+              "{}`,@=@,`{}",
+              "{}],@=@,[{}"};
   } else if (weakness == Weakness::command_injection) {
-    probes = {"{};husk@ ",     "{}$(husk@)", "{}`husk@`", "{}';husk@ '",
+    probes = {"{};husk@ ",     "{}$(husk@)", "`husk@`",   "{}';husk@ '",
               "{}\";husk@ \"", "{}|husk@ ",  "{}&husk@ ", "{}\nhusk@ "};
   } else {
     probes = {std::string(twin_form),
-              "../@{}",
+              std::string(climbs_far) + "@{}",
+              std::string(climbs_once) + "@{}",
               "/husk@/{}",
               "{}/../../../../../../../../@{}",
               "....//@{}",
-              "..%2f@{}",
+              "%2e%2e%2f@{}",
               "../{folder}@/{}",
               ".."};
   }

@@ -13,7 +13,7 @@ std::string fresh_canary();
 std::vector<std::string> probes_for(Weakness weakness, const std::string& canary);
 
 /// Not a probe but a second benign value, which shows what part of a path is the input's.
-inline constexpr std::string_view twin_form = "h{}";
+inline constexpr std::string_view twin_form = "x{}";
 
 enum class Effect {
   names_the_folder,  ///< The input says which folder is meant, so it has none to leave.
@@ -21,7 +21,8 @@ enum class Effect {
   rejected,
   neutralised,
   bound,
-  unknown,  ///< It got to a language that husk doesn't parse.
+  in_wider_folder,  ///< It left the control's folder, and a check stops it from going far.
+  unknown,          ///< It got to a language that husk doesn't parse.
   injected,
 };
 

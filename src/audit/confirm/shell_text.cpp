@@ -151,8 +151,9 @@ void add_command(Words words, ShellReading& reading, int depth) {
     add_script(script, reading, depth);
   } else if (flag != words.end() && flag + 1 != words.end()) {
     if (shell != words.begin()) reading.meaning.insert(reading.meaning.end(), words.begin(), flag);
-    add_script(flag[1], reading, depth);
-    reading.meaning.insert(reading.meaning.end(), flag + 2, words.end());
+    const auto script = flag + (flag[1] == "--" && flag + 2 != words.end() ? 2 : 1);
+    add_script(*script, reading, depth);
+    reading.meaning.insert(reading.meaning.end(), script + 1, words.end());
   } else {
     const auto is_flag = [](const std::string& word) { return word.starts_with('-'); };
     reading.partial |= shell == words.begin() && std::all_of(shell + 1, words.end(), is_flag);

@@ -41,6 +41,7 @@ Control to_control(const Json& json) {
   Control control{.path = json.at("entry").at("path"),
                   .name = json.at("entry").at("name"),
                   .whole = json.at("entry").at("whole"),
+                  .unexplored = json.at("entry").value("unexplored", ""),
                   .notes = json.at("notes"),
                   .run = to_run(json.at("run")),
                   .again = to_run(json.at("again"))};

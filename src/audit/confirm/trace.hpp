@@ -56,6 +56,8 @@ struct Control {
   std::string path{};
   std::string name{};  ///< The entry's. Empty for a script.
   bool whole = false;  ///< A parameter is the sink's whole text.
+  std::string
+      unexplored{};  ///< The place of a statement that adds to the call's text, and that no control ran.
   std::map<std::string, Choice> choices{};
   std::vector<std::string> notes{};
   Run run{};

@@ -42,3 +42,9 @@ def only_asks(name):
         return None
     # path: folder_left validated
     return (Path(BASE) / name).exists()
+
+
+def sharded(name):
+    name = "".join(filter(str.isalnum, name))
+    # path: neutralised
+    return Path(BASE, name[:1], name).read_text()
