@@ -18,3 +18,9 @@ def backslashes_escape_in_mysql(name):
 async def on_asyncpg(connection, name):
     # sql: structure_changed validated
     return await connection.fetch(f"SELECT id FROM users WHERE name = '{name}'")
+
+
+def escaped_by_the_driver(name):
+    connection = pymysql.connect(host="localhost")
+    # sql: neutralised
+    connection.cursor().execute("SELECT id FROM users WHERE name = " + connection.escape(name))

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import datetime
+import sys
 import uuid
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
 from .. import inputs, plan, recorder
+from ..sinks import sql
 
 Wanted = dict[Any, dict[str, object]]
 
@@ -75,12 +77,14 @@ def _conditions(node: Any, wanted: Wanted) -> Wanted:
 
 
 def _made_row_for(rows: Any) -> bool:
-    if not recorder.is_on() or not any(plan.in_repo(frame.f_code.co_filename) for frame in recorder.frames()):
+    # A generic view looks up the repo's model with none of the repo's code on the stack.
+    files = [
+        getattr(sys.modules.get(rows.model.__module__), "__file__", ""),
+        *(frame.f_code.co_filename for frame in recorder.frames()),
+    ]
+    if not recorder.is_on() or not any(map(plan.in_repo, files)):
         return False
-    slot = f"row:{rows.model._meta.label}"
-    if (recorder.has_reached() and slot not in inputs.chosen) or inputs.option(
-        slot, "none", "made"
-    ) == "none":
+    if not sql.wants_row(rows.model._meta.label):
         return False
     with recorder.paused(), contextlib.suppress(Exception), import_module("django.db.transaction").atomic():
         wanted = _conditions(rows.query.where, {})

@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from .. import recorder
+from .. import inputs, recorder
 
 _NOTHING = ["/bin/sh", "-c", ":"]
 
@@ -77,6 +77,21 @@ def _wrap_os() -> None:
     )
 
 
+def _wrap_which() -> None:
+    which = shutil.which
+
+    def which_or_stand_in(name: Any, *rest: Any, **options: Any) -> Any:
+        found = which(name, *rest, **options)
+        if found or not recorder.is_on() or not recorder.asked_by_repo() or inputs.slots_in(str(name)):
+            return found
+        is_probe = inputs.probe and inputs.probe[1] == name
+        there = not is_probe and inputs.option(f"the program {name}", "missing", "there") == "there"
+        return f"/usr/bin/{name}" if there else None
+
+    vars(shutil)["which"] = which_or_stand_in
+
+
 def install() -> None:
+    _wrap_which()
     _wrap_popen()
     _wrap_os()

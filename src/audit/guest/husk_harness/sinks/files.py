@@ -10,6 +10,7 @@ import builtins
 import contextlib
 import functools
 import io
+import mimetypes
 import os
 import sys
 from typing import Any
@@ -88,6 +89,7 @@ def _is_resolving() -> bool:
 
 
 def install() -> None:
+    mimetypes.init()  # Or the first response to name a file would seem to open the system's lists.
     vars(builtins)["open"] = vars(io)["open"] = _Operation(io.open, "open", 1)
     # Before Python 3.11, pathlib keeps the functions that it found when it was imported.
     accessor = getattr(sys.modules.get("pathlib"), "_normal_accessor", None)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from types import ModuleType
@@ -27,8 +27,21 @@ def _render(query: Any) -> str:
     if kind == "Identifier":
         return ".".join('"' + name.replace('"', '""') + '"' for name in held)
     if kind == "Literal":
-        return "'" + str(held).replace("'", "''") + "'"
+        return _literal(held, "psycopg")
     return str(held) if kind == "SQL" else f"%({held})s" if held else "%s"
+
+
+def _each(values: object) -> Iterable[object]:
+    return values.values() if type(values) is dict else values if isinstance(values, (list, tuple)) else ()
+
+
+def _literal(value: object, driver: str) -> str:
+    if type(value).__name__ == "AsIs":
+        return str(value)
+    if value is None or isinstance(value, (int, float)):
+        return "NULL" if value is None else str(value)
+    text = str(value).replace("\\", "\\\\") if sql.dialect_of(driver) == "mysql" else str(value)
+    return "'" + text.replace("'", "''") + "'"
 
 
 class _Row(tuple[int, ...]):
@@ -67,9 +80,21 @@ class Cursor(_Resource):
     def __init__(self, driver: str) -> None:
         self._driver = driver
         self._rows: list[_Row] = []
+        self.connection = Connection(driver)
+
+    def mogrify(self, query: Any, params: Any = None) -> str | bytes:
+        text = _render(query)
+        if isinstance(params, dict):
+            text %= {name: _literal(value, self._driver) for name, value in params.items()}
+        elif params is not None:
+            text %= tuple(_literal(value, self._driver) for value in params)
+        return text.encode() if self._driver == "psycopg2" else text
 
     def execute(self, query: Any, params: Any = None, **named: Any) -> Any:
         text, values = _render(query), params or named.get("vars") or named.get("args")
+        # psycopg2 splices an AsIs in, though it is passed like a value to be bound.
+        if any(type(value).__name__ == "AsIs" for value in _each(values)):
+            text, values = _render(self.mogrify(text, values)), None
         style = "$1" if self._driver == "asyncpg" else "%s"
         formats = style == "%s" and isinstance(values, (tuple, list, dict))
         sent = text.replace("%%", "%") if formats else text
@@ -100,9 +125,16 @@ class Cursor(_Resource):
 
 class Connection(_Resource):
     closed = False
+    encoding = "UTF8"
 
     def __init__(self, driver: str) -> None:
         self._driver = driver
+
+    def escape(self, value: object) -> str:
+        return _literal(value, self._driver)
+
+    def escape_string(self, text: str) -> str:
+        return self.escape(text)[1:-1]
 
     def cursor(self, *_: object, **__: object) -> Cursor:
         return Cursor(self._driver)
@@ -163,6 +195,10 @@ class _MissingDrivers(MetaPathFinder, Loader):
 
 
 def install() -> None:
+    importing.after_import(
+        "pymysql.connections",
+        lambda module: setattr(module.Connection, "__new__", lambda *_, **__: connect("pymysql")),
+    )
     for driver in DRIVERS:
         importing.after_import(driver, _adapt)
     sys.meta_path.append(_MissingDrivers())

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Mapping
 
-from .. import recorder
+from .. import inputs, recorder
 
 
 def _spell(value: object) -> str:
@@ -24,6 +24,13 @@ def record(
     elif isinstance(values, (list, tuple)):
         bound = {str(position): _spell(value) for position, value in enumerate(values, 1)}
     return recorder.call("sql_injection", api, text, bound=bound, dialect=dialect, style=style)
+
+
+def wants_row(table: str) -> bool:
+    """Whether this trial makes a row for a look-up, before the flagged line, that finds nothing."""
+    slot = f"row:{table}"
+    is_late = recorder.has_reached() and slot not in inputs.chosen
+    return not is_late and inputs.option(slot, "none", "made") == "made"
 
 
 def dialect_of(backend: str) -> str:

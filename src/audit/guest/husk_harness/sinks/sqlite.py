@@ -20,6 +20,13 @@ dialect = "sqlite"
 has_schema = False
 
 _connect = sqlite3.connect
+_BY_TYPE = (
+    ("INT|BOOL|REAL|FLOA|DOUB|NUM|DEC", "1"),
+    ("DATETIME|TIMESTAMP", "'2024-01-02 00:00:00'"),
+    ("DATE", "'2024-01-02'"),
+    ("JSON", "'{}'"),
+    ("", "'row1'"),
+)
 
 
 def _query(connection: sqlite3.Connection, text: str) -> sqlite3.Cursor:
@@ -28,10 +35,28 @@ def _query(connection: sqlite3.Connection, text: str) -> sqlite3.Cursor:
     return cursor.execute(text)
 
 
+def _tables_in(text: str) -> list[str]:
+    return re.findall(r"\b(?:FROM|UPDATE|JOIN)\s+[\"`]?(\w+)", text, re.I)[:3]
+
+
+def _fill_empty_tables(connection: sqlite3.Connection, text: str) -> None:
+    for table in _tables_in(text) if re.match(r"\s*SELECT\b", text, re.I) else ():
+        with contextlib.suppress(sqlite3.Error):
+            if _query(connection, f'SELECT 1 FROM "{table}" LIMIT 1').fetchall() or not sql.wants_row(table):
+                continue
+            kinds = [column[2] for column in _query(connection, f'PRAGMA table_info("{table}")')]
+            row = [next(value for word, value in _BY_TYPE if re.search(word, kind, re.I)) for kind in kinds]
+            was_in_transaction = connection.in_transaction
+            _query(connection, f'INSERT INTO "{table}" VALUES ({", ".join(row)})')
+            if not was_in_transaction:
+                connection.commit()
+            recorder.note(f"a look-up found nothing, so a row was made: {table}({', '.join(row)})")
+
+
 def _suggest_stored_values(connection: sqlite3.Connection, text: str, values: object) -> None:
     """A look-up of a made-up value finds nothing, and one of a stored value leads further."""
     slots = inputs.slots_in(f"{text} {values}")
-    for table in re.findall(r"\b(?:FROM|UPDATE|JOIN)\s+[\"`]?(\w+)", text, re.I)[:3] if slots else ():
+    for table in _tables_in(text) if slots else ():
         with contextlib.suppress(sqlite3.Error):
             cursor = _query(connection, f'SELECT * FROM "{table}" LIMIT 1')
             row = dict(zip((column[0] for column in cursor.description), cursor.fetchone() or ()))
@@ -78,10 +103,12 @@ class Cursor(sqlite3.Cursor):
         # Django's cursor takes %s, and hands ? to this one.
         style = "%s" if type(self).__module__.startswith("django.") else "?"
         with sql.record(f"sqlite3 {api}", str(text), values, dialect, style):
-            if recorder.is_on() and not inputs.probe:
-                _suggest_stored_values(self.connection, text, values)
             created = set()
             while True:
+                if recorder.is_on() and not has_schema:
+                    _fill_empty_tables(self.connection, text)
+                if recorder.is_on() and not inputs.probe:
+                    _suggest_stored_values(self.connection, text, values)
                 try:
                     return run()
                 except sqlite3.OperationalError as error:
