@@ -11,7 +11,7 @@ from collections import deque
 from typing import Any
 
 from . import importing, inputs, plan, recorder, search, sources
-from .drivers import django_project, django_views, flask_app, functions
+from .drivers import django_project, django_views, fastapi_app, flask_app, forms, functions, scripts, values
 from .inputs import Choice
 from .plan import Wall
 from .scratch import Snapshot
@@ -75,6 +75,7 @@ def _load(scope: Scope) -> None:
             raise Wall("setup_error", recorder.describe_error(error)) from None
     if scope.is_function:
         flask_app.load(scope)
+        fastapi_app.route(scope)
         if django_project.booted:
             django_views.route(scope)
 
@@ -95,6 +96,16 @@ def _why_not_reached(furthest: Run) -> Wall:
 def _is_passed_whole(control: Run) -> bool:
     given = {choice.text for slot, choice in control.asked.items() if slot.startswith("parameter:")}
     return any(call["text"] in given for call in control.flagged)
+
+
+def _unexplored(controls: list[Run]) -> str:
+    """Where the flagged function adds to the call's text, on a branch that no control takes."""
+    lines = recorder.flagged_lines
+    covered = frozenset().union(*(control.covered for control in controls))
+    for statement in sources.splicing_before(sources.scope_at(plan.PATH, lines.start), lines):
+        if not any(f"{plan.PATH}:{line}" in covered for line in sources.own_lines(statement)):
+            return f"{plan.PATH}:{statement.lineno}"
+    return ""
 
 
 def _try_entry(scope: Scope, replay: list[dict[str, Any]] | None) -> bool:
@@ -123,11 +134,16 @@ def _try_entry(scope: Scope, replay: list[dict[str, Any]] | None) -> bool:
         if not controls:
             raise _why_not_reached(furthest)
     settled = False
+    # A caller may well take only some of the branches.
+    is_flagged = not replay and scope == sources.scope_at(plan.PATH, recorder.flagged_lines.start)
+    entry = {
+        "path": scope.path,
+        "name": scope.name,
+        "unexplored": _unexplored(controls) if is_flagged else "",
+    }
     for control in controls:
         whole = _is_passed_whole(control)
-        probed = search.probe(
-            trials, {"path": scope.path, "name": scope.name, "whole": whole}, control, controls
-        )
+        probed = search.probe(trials, {**entry, "whole": whole}, control, controls)
         is_fixed = all(sources.is_literal(call["text"], plan.PATH) for call in control.flagged)
         settled |= (probed and not whole) or is_fixed
     return settled
@@ -186,7 +202,7 @@ def explore() -> None:
     gc.disable()  # Importing makes little garbage, and a trial turns it on again.
     try:
         _apply_patch()
-        for part in (importing, sqlite, servers, commands, files, flask_app, functions):
+        for part in (importing, sqlite, servers, commands, files, flask_app, forms, scripts, values):
             part.install()
         if plan.REPLAY:
             _replay(plan.REPLAY, Snapshot())

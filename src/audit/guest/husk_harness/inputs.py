@@ -113,8 +113,8 @@ def suggest(slot: str, value: object) -> None:
             turns.insert(0, turn)
 
 
-def slots_equal_to(value: object) -> list[str]:
-    if probe or type(value) not in (str, int):
+def slots_equal_to(value: object, probing_too: bool = False) -> list[str]:
+    if (probe and not probing_too) or type(value) not in (str, int):
         return []
     text = str(value).lower()
     return [

@@ -25,9 +25,14 @@ bare: dict[tuple[str, str], Any] = {}
 _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "Eq": operator.eq,
     "NotEq": operator.ne,
+    "Lt": operator.lt,
+    "LtE": operator.le,
+    "Gt": operator.gt,
+    "GtE": operator.ge,
     "In": lambda item, whole: item in whole,
     "NotIn": lambda item, whole: item not in whole,
 }
+_SPLITS = ("split", "rsplit", "partition", "rpartition")
 _CONTAINERS: tuple[type, ...] = (list, tuple, set, frozenset, dict, type({}.keys()), type({}.values()))
 
 
@@ -60,9 +65,11 @@ def compare(left: Any, how: str, right: Any) -> Any:
             if isinstance(left, str) and type(right) is str and left not in right:
                 for slot in inputs.slots_equal_to(right):
                     inputs.suggest(slot, f"{right}{left}{right}")
-        else:
+        elif how.endswith("Eq"):
             among(left, [right])
             among(right, [left])
+        elif type(right) is int and right > 1:
+            among(left, [right + 1])
     return _COMPARISONS[how](left, right)
 
 
@@ -80,7 +87,10 @@ def method(receiver: Any, name: str) -> Any:
     def watched(first: Any, *rest: Any) -> Any:
         if name == "get":
             among(first, receiver)
-        for slot in inputs.slots_equal_to(receiver) if name != "get" and not bound(first) else ():
+        for slot in inputs.slots_equal_to(receiver) if name in _SPLITS and isinstance(first, str) else ():
+            if first not in receiver:
+                inputs.suggest(slot, f"{receiver}{first}{receiver}")
+        for slot in inputs.slots_equal_to(receiver) if name.endswith("with") and not bound(first) else ():
             for end in first if isinstance(first, tuple) else [first]:
                 inputs.suggest(slot, f"{end}{receiver}" if name == "startswith" else f"{receiver}{end}")
         return bound(first, *rest)
@@ -119,7 +129,7 @@ class _Comparisons(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
-        watched = sources.called_name(node) in ("get", "startswith", "endswith")
+        watched = sources.called_name(node) in ("get", "startswith", "endswith", *_SPLITS)
         if watched and isinstance(node.func, ast.Attribute) and node.args and not node.keywords:
             node.func = _hook("method", node.func, node.func.value, node.func.attr)
         return node
@@ -172,6 +182,8 @@ def _watch_flagged(tree: ast.Module) -> None:
     for field in ("value", "iter", "test"):
         if isinstance(value := getattr(statement, field, None), ast.expr):
             setattr(statement, field, _watch(value))
+    for entered in getattr(statement, "items", ()):
+        entered.context_expr = _watch(entered.context_expr)
 
 
 def rewrite(source: bytes, filename: str) -> ast.Module:

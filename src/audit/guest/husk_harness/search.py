@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
+import re
 import time
 from collections import deque
 
@@ -33,6 +34,10 @@ def _is_ideal(run: Run) -> bool:
     return run.went_well and _passed_sink(run)
 
 
+def _inputs_in_call(run: Run) -> int:
+    return max(len(re.findall("husk[a-z]{2}", call["text"])) for call in run.flagged)
+
+
 def find_controls(trials: Trials, first: dict[str, Choice] | None = None) -> tuple[list[Run], Run]:
     """Benign runs that reach the flagged call, each by another way, and the run that got furthest.
 
@@ -57,7 +62,8 @@ def find_controls(trials: Trials, first: dict[str, Choice] | None = None) -> tup
         tried.add(frozenset(run.asked.items()))
         if run.flagged:
             found_nothing = run.result in ("None", "[]", "False", "")
-            controls.setdefault((run.covered, run.went_well, _is_ideal(run), found_nothing), run)
+            way = run.covered, run.went_well, _is_ideal(run), found_nothing
+            controls[way] = max(controls.get(way, run), run, key=_inputs_in_call)
         if len(runs) == _MOST_TRIALS or _ran_out(deadline) or sum(run.end == "timeout" for run in runs) == 2:
             break
         # A value from a list or a row, or one of another format, can bring new hints with no new lines.
@@ -80,13 +86,14 @@ def find_controls(trials: Trials, first: dict[str, Choice] | None = None) -> tup
 
 
 def _most_telling(controls: list[Run]) -> list[Run]:
-    """Those that went well come first. One that failed is kept only for a line that none of those take."""
+    """Those that went well come first. One that failed is kept only for a line or input that they lack."""
     kept: list[Run] = []
     lines: set[str] = set()
     for run in sorted(controls, key=lambda run: (not run.went_well, not _is_ideal(run))):
         own = {place for place in run.covered if "!" not in place}
         repeats = any(other.covered == run.covered and _is_ideal(other) for other in kept)
-        if (run.went_well and (_is_ideal(run) or not repeats)) or own - lines:
+        carries_more = all(_inputs_in_call(run) > _inputs_in_call(other) for other in kept)
+        if (run.went_well and (_is_ideal(run) or not repeats)) or own - lines or carries_more:
             kept.append(run)
             lines |= own
     return kept[:_MOST_CONTROLS]

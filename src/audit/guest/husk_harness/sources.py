@@ -131,6 +131,41 @@ def statement_at(tree: ast.AST, line: int) -> ast.stmt | None:
     return found[-1] if found else None
 
 
+def _names(node: ast.AST) -> set[str]:
+    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+
+
+def _splices(node: ast.AST) -> bool:
+    if isinstance(node, ast.BinOp):
+        sides = node.left, node.right
+        is_text = [isinstance(side, ast.Constant) and isinstance(side.value, str) for side in sides]
+        return isinstance(node.op, (ast.Add, ast.Mod)) and sum(is_text) == 1
+    return isinstance(node, ast.FormattedValue) or getattr(node, "attr", "") == "format"
+
+
+def splicing_before(scope: Scope, lines: range) -> Iterator[ast.stmt]:
+    """The earlier statements that splice a value into text which variables take to these lines."""
+    statements = [node for node in ast.walk(scope.node) if isinstance(node, ast.stmt)]
+    wanted: set[str] = set()
+    for statement in sorted(statements, key=lambda node: -node.lineno):
+        parts = [part for expression in own_expressions(statement) for part in ast.walk(expression)]
+        if statement.lineno in lines:
+            # Later arguments are values to be bound.
+            texts = [part.args[0] for part in parts if isinstance(part, ast.Call) and part.args]
+            wanted = wanted.union(*map(_names, texts))
+        elif statement.lineno < lines.start and not hasattr(statement, "body"):
+            written = [
+                part if isinstance(part, ast.Name) else part.value
+                for part in parts
+                if (isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store))
+                or (isinstance(part, ast.Attribute) and part.attr in ("append", "extend", "insert"))
+            ]
+            if any(_names(target) & wanted for target in written):
+                wanted |= _names(statement)
+                if any(map(_splices, parts)):
+                    yield statement
+
+
 def called_name(call: ast.Call) -> str:
     return getattr(call.func, "attr", None) or getattr(call.func, "id", "")
 

@@ -1,6 +1,10 @@
+import argparse
 import asyncio
 import functools
+import json
 import os
+import shutil
+import sys
 
 from store import connect
 
@@ -56,6 +60,23 @@ def caller(text):
     ticket = Ticket()
     ticket.text = text
     helper(ticket)
+
+
+def subcommand():
+    parser = argparse.ArgumentParser()
+    commands = parser.add_subparsers(dest="command")
+    commands.add_parser("list")
+    commands.add_parser("greet").add_argument("--loud", action="store_true")
+    options = parser.parse_args()
+    if options.command == "greet" and options.loud:
+        # command: command_added
+        os.system("echo " + sys.stdin.read())
+
+
+async def from_json(payload, size: int):
+    if size > 100 and shutil.which("a-program-that-is-missing"):
+        # command: command_added
+        os.system("echo " + json.loads(payload)["name"])
 
 
 if __name__ == "__main__":

@@ -88,3 +88,27 @@ def create_old_notes(db):
 
 def create_notes(db):
     db.execute("CREATE TABLE notes (title TEXT)")
+
+
+def short_names_only(name):
+    # sql: structure_changed
+    return connect().execute(f"SELECT id FROM users WHERE name = '{name[:16]}'").fetchall()
+
+
+def quoted_by_repr(name):
+    # sql: structure_changed
+    return connect().execute(f"SELECT id FROM users WHERE name = {name!r}").fetchall()
+
+
+def half_listed(sort):
+    column, _, direction = sort.partition(":")
+    column = "name" if len(column) == 4 else "id"
+    # sql: structure_changed
+    return connect().execute(f"SELECT id FROM users ORDER BY {column} {direction}").fetchall()
+
+
+def needs_a_row(title, **changes):
+    db = sqlite3.connect("notes.db")
+    if db.execute("SELECT title FROM notes WHERE title = ?", (title,)).fetchone():
+        # sql: structure_changed
+        db.execute(f"UPDATE notes SET title = '{changes['to']}'")

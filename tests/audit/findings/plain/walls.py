@@ -64,6 +64,21 @@ def second_order(word):
     db.execute(f"SELECT id FROM users WHERE name = '{name}'")
 
 
+def untaken_branch(name):
+    query = "SELECT id FROM users"
+    if len(name) == 1000:
+        query += f" WHERE name = '{name}'"
+    # sql: line_not_reached
+    connect().execute(query)
+
+
+def wider_folder(name):
+    path = os.path.realpath(os.path.join("/srv/site/pages", name))
+    if path.startswith("/srv/site/"):
+        # path: wider_folder
+        os.remove(path)
+
+
 def option_injection(name):
     # command: bound
     subprocess.run(["ls", name])

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import contextlib
+import datetime
 import inspect
 import re
 import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from .. import inputs, plan, sources
+from .. import inputs, plan, recorder, sources
 from ..sinks import servers, sqlite
-from . import values
+from . import django_rows, values
 
 _SHAPES = (
     (r"(Optional\[)?(int|float)\b", "number"),
@@ -20,6 +21,11 @@ _SHAPES = (
     (r"(Optional\[)?bytes\b", "bytes"),
     (r"(Optional\[)?(pathlib\.)?(Posix)?Path\b", "path"),
     (r"(Optional\[)?str\b", "text"),
+)
+_CHECKED = (
+    ("int|float|Decimal", 1),
+    ("UUID", "00000000-0000-4000-8000-000000000001"),
+    ("date|datetime", datetime.datetime(2024, 1, 2, tzinfo=datetime.timezone.utc)),
 )
 _DATABASE = re.compile(r"(^|_)(db|conn|con|cnx|connection|database|cur|cursor|session|engine|pool)$")
 
@@ -92,8 +98,12 @@ def _argument(parameter: inspect.Parameter, owner: Any, prefix: str) -> Any:
         usable = inputs.option(f"{slot} is", "a connection", "text") == "a connection"
         if usable:
             return _database(name, annotation)
-    if shape == "number" and annotation and _checks_types(owner):
-        return 1
+    if annotation and _checks_types(owner):
+        if listed := re.search(r"Literal\[[\"']([^\"']*)", annotation):
+            return listed[1]
+        for kinds, checked in _CHECKED:
+            if re.search(rf"\b({kinds})\b", annotation) and not re.search(r"\bstr\b", annotation):
+                return [checked] if shape == "list" else checked
     if has_default and callable(default):
         return default
     found = values.value(slot, shape or "text", () if shape and annotation else values.ANY_SHAPE, has_default)
@@ -101,6 +111,15 @@ def _argument(parameter: inspect.Parameter, owner: Any, prefix: str) -> Any:
         return default
     inputs.suggest(slot, default)
     return found
+
+
+def _keys_read(function: Any, mapping: str) -> list[str]:
+    try:
+        with recorder.paused():
+            source = inspect.getsource(function)
+    except (OSError, TypeError):
+        return []
+    return re.findall(rf"""\b{mapping}(?:\[|\.get\(|\.pop\()["'](\w+)["']""", source)
 
 
 def call(function: Any, prefix: str = "parameter:", known: Mapping[str, object] | None = None) -> Any:
@@ -116,8 +135,11 @@ def call(function: Any, prefix: str = "parameter:", known: Mapping[str, object] 
             if inputs.option(f"{prefix}{parameter.name} has", "one", "none") == "one":
                 positional.append(values.value(prefix + parameter.name, "text", values.ANY_SHAPE))
         elif parameter.kind is parameter.VAR_KEYWORD:
-            if inputs.option(f"{prefix}{parameter.name} has", "none", "one") == "one":
-                named.update(values.Answers(f"{prefix}{parameter.name}.").items())
+            answers = values.Answers(f"{prefix}{parameter.name}.")
+            if keys := _keys_read(function, parameter.name):
+                named.update({key: answers[key] for key in keys if key not in named and key in answers})
+            elif inputs.option(f"{prefix}{parameter.name} has", "none", "one") == "one":
+                named.update(answers.items())
         elif parameter.kind is parameter.KEYWORD_ONLY:
             named.setdefault(parameter.name, _argument(parameter, function, prefix))
         elif parameter.name in named:
@@ -127,11 +149,22 @@ def call(function: Any, prefix: str = "parameter:", known: Mapping[str, object] 
     return function(*positional, **named)
 
 
+def _stored_row(model: Any) -> Any:
+    """Its text is what an earlier request may have stored."""
+    row = model()
+    with contextlib.suppress(Exception), recorder.paused():
+        row = django_rows.make(model, {})
+    for field in model._meta.concrete_fields:
+        if field.get_internal_type() in ("CharField", "TextField") and not field.choices:
+            setattr(row, field.attname, values.value(f"stored:{model.__name__}.{field.name}"))
+    return row
+
+
 def instance(kind: type, prefix: str = "parameter:self.") -> Any:
     if inspect.isabstract(kind):
         with contextlib.suppress(TypeError):
             kind = type(kind.__name__, (kind,), {})
             setattr(kind, "__abstractmethods__", frozenset())  # noqa: B010
     if getattr(kind.__init__, "__module__", "").startswith("django."):  # type: ignore[misc]
-        return kind()
+        return _stored_row(kind) if hasattr(kind, "_base_manager") else kind()
     return call(kind, prefix)

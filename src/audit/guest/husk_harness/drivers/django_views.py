@@ -45,6 +45,8 @@ def request(*methods: str) -> Any:
     made.__class__ = type("Request", (type(made),), lazy)
     if rest_framework := sys.modules.get("rest_framework.request"):
         rest_framework.Request.data = property(lambda _: values.json_body())
+        # Or the answer to its own `?format=` would be a format that doesn't exist.
+        import_module("rest_framework.settings").api_settings.URL_FORMAT_OVERRIDE = None
     return made
 
 
@@ -99,6 +101,8 @@ def view(scope: Scope) -> Callable[[], str] | None:
                     named[name] = converter.to_python(text) if converter else text
                 else:
                     positional.append(text)
-        return results.describe(patterns[-1].callback(request(*routes.methods(scope)), *positional, **named))
+        callback = patterns[-1].callback
+        methods = routes.methods(scope, routes.taken_by(callback, scope))
+        return results.describe(callback(request(*methods), *positional, **named))
 
     return send

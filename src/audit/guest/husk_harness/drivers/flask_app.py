@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import functools
 import io
+import itertools
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -45,6 +47,24 @@ def _route(scope: Scope) -> tuple[Any, Any] | None:
     return None
 
 
+def _run_factory(made: Callable[..., object], factory: Scope) -> None:
+    """Its arguments come from a module that calls it, or else are a usual configuration's name."""
+    attempts: list[Callable[[], object]] = [made]
+    for caller in itertools.islice(sources.calling(factory.short_name, factory.path), 3):
+        attempts.append(functools.partial(importing.load, caller.path))
+    attempts += [functools.partial(made, name) for name in ("testing", "development", "default", None)]
+    known, errors = len(_apps), []
+    for attempt in attempts:
+        try:
+            attempt()
+        except (Exception, SystemExit) as error:
+            errors.append(error)
+            del _apps[known:]
+        if len(_apps) > known or not errors:
+            return
+    raise errors[0]
+
+
 def _run_factories(path: str) -> None:
     tree = sources.scopes(path)[0].node
     calls = (
@@ -52,7 +72,7 @@ def _run_factories(path: str) -> None:
     )
     for factory in dict.fromkeys(sources.scope_at(path, call.lineno) for call in calls):
         if (made := instrument.decorated.get((path, factory.name))) is not None:
-            made()
+            _run_factory(made, factory)
 
 
 def _find_app(scope: Scope) -> None:
@@ -102,10 +122,23 @@ def _answering_context(app: Any, method: str) -> Any:
     class Session(values.Answers, flask.sessions.SessionMixin):  # type: ignore[misc, name-defined]
         pass
 
+    def header(name: str) -> str:
+        return str(values.value(f"header:{name}"))
+
+    answered: dict[str, Callable[[], object]] = {
+        "referrer": lambda: header("Referer"),
+        "user_agent": lambda: Request.user_agent_class(header("User-Agent")),
+        "authorization": lambda: values.Thing("header:Authorization"),
+        "query_string": lambda: values.value("query:(whole)", "bytes") if recorder.asked_by_repo() else b"",
+    }
+    for name, answer in answered.items():
+        setattr(Request, name, property(lambda _, answer=answer: answer(), lambda *_: None))  # type: ignore[misc]
     setattr(Request, "json", property(Request.get_json))  # noqa: B010
     setattr(Request, "data", property(Request.get_data))  # noqa: B010
     app.request_class = Request
     app.session_interface.open_session = lambda *_: Session("session:", real={})
+    if manager := getattr(app, "login_manager", None):
+        manager._load_user = lambda: setattr(flask.g, "_login_user", values.Thing("session:user"))
     app.secret_key = app.secret_key or "husk"
     app.config.update(WTF_CSRF_ENABLED=False, LOGIN_DISABLED=True)
     context = app.test_request_context(method=method, environ_base={"REMOTE_ADDR": "127.0.0.1"})
@@ -115,7 +148,9 @@ def _answering_context(app: Any, method: str) -> Any:
         values=values.Answers("form:"),
         cookies=values.Answers("cookie:", real={}),
         headers=values.Answers("header:", real={}),
-        files=values.Uploads(lambda name: werkzeug.FileStorage(io.BytesIO(b"{}\n"), name)),
+        files=values.Uploads(
+            lambda name: werkzeug.FileStorage(io.BytesIO(b"{}\n"), name, content_type="image/png")
+        ),
     )
     return context
 

@@ -50,7 +50,9 @@ def describe(result: Any, depth: int = 0) -> str:
         return _describe_response(result)
     if kind is dict:
         return "{" + ", ".join(f"{key!r}: {describe(item, depth + 1)}" for key, item in result.items()) + "}"
-    is_lazy = isinstance(result, Iterator) or kind.__name__.endswith(("QuerySet", "Result", "Query"))
+    is_lazy = isinstance(result, Iterator) or kind.__name__.endswith(
+        ("QuerySet", "Result", "Query", "Select")
+    )
     if isinstance(result, (list, tuple, sqlite3.Row)) or (is_lazy and hasattr(kind, "__iter__")):
         if getattr(result, "closed", False) is True or getattr(result, "returns_rows", True) is False:
             return kind.__name__

@@ -13,6 +13,9 @@ from .. import instrument
 from ..sources import Scope
 from . import values
 
+_METHODS = ("POST", "GET", "PUT", "DELETE", "PATCH")
+_ACTIONS = ("list", "create", "retrieve", "update", "partial_update", "destroy")
+
 
 class NoSuchUrl(Exception):
     """The router wouldn't pass this value to the view."""
@@ -32,8 +35,14 @@ def leads_to(view: Any, scope: Scope, depth: int = 0) -> bool:
     owner = scope.outer and instrument.decorated.get((scope.path, scope.outer.name))
     routed_class = getattr(view, "view_class", None) or getattr(view, "cls", None)
     if isinstance(owner, type) and isinstance(routed_class, type) and issubclass(routed_class, owner):
-        return True
-    inner = [getattr(view, "__wrapped__", None), routed_class and getattr(routed_class, "post", None)]
+        # A view set has a route for each group of actions.
+        actions = getattr(view, "actions", None)
+        is_action = scope.short_name in _ACTIONS or hasattr(getattr(owner, scope.short_name, None), "mapping")
+        return not actions or not is_action or scope.short_name in actions.values()
+    inner = [
+        getattr(view, "__wrapped__", None),
+        *(getattr(routed_class, name.lower(), None) for name in _METHODS),
+    ]
     for cell in getattr(view, "__closure__", None) or ():
         with contextlib.suppress(ValueError):
             inner.append(cell.cell_contents)
@@ -41,10 +50,18 @@ def leads_to(view: Any, scope: Scope, depth: int = 0) -> bool:
     return is_wrapper and any(leads_to(part, scope, depth + 1) for part in inner if inspect.isfunction(part))
 
 
+def taken_by(view: Any, scope: Scope) -> list[str]:
+    """The methods that a Django view's class handles, or none if it has no class."""
+    if actions := getattr(view, "actions", None):
+        own = [method for method, action in actions.items() if action == scope.short_name]
+        return [method.upper() for method in own or actions]
+    routed_class = getattr(view, "view_class", None)
+    return [name for name in _METHODS if hasattr(routed_class, name.lower())]
+
+
 def methods(scope: Scope, allowed: Collection[str] = ()) -> list[str]:
     """The likeliest first."""
-    known = ("POST", "GET", "PUT", "DELETE", "PATCH")
-    if scope.outer and scope.outer.outer and scope.short_name.upper() in known:
+    if scope.outer and scope.outer.outer and scope.short_name.upper() in _METHODS:
         return [scope.short_name.upper()]
     mentioned = [str(node.value) for node in ast.walk(scope.node) if isinstance(node, ast.Constant)]
-    return [name for name in known if name in (allowed or ["POST", "GET", *mentioned])] or ["GET"]
+    return [name for name in _METHODS if name in (allowed or ["POST", "GET", *mentioned])] or ["GET"]

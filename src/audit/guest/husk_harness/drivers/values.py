@@ -12,7 +12,7 @@ from .. import inputs, recorder
 #: Stands for a request's body until json.loads() gets it.
 JSON_BODY = b'{"husk": "any key is answered"}'
 MISSING: Any = object()
-ANY_SHAPE = ("number", "mapping", "list", "object", "bytes", "path")
+ANY_SHAPE = ("number", "mapping", "list", "object", "mappings", "bytes", "path")
 
 
 def value(slot: str, shape: str = "text", others: Sequence[str] = (), optional: bool = False) -> Any:
@@ -24,6 +24,7 @@ def value(slot: str, shape: str = "text", others: Sequence[str] = (), optional: 
         "bytes": text.encode,
         "path": lambda: pathlib.Path(text),
         "mapping": lambda: Answers(slot + ".", ("number", "mapping", "list")),
+        "mappings": lambda: [Answers(slot + ".", ("number", "mapping", "list"))],
         "object": lambda: Thing(slot),
         "absent": lambda: MISSING,
     }
@@ -132,6 +133,8 @@ def install() -> None:
     loads = json.loads
 
     def answering_loads(text: Any, **options: Any) -> Any:
+        for slot in inputs.slots_equal_to(text, probing_too=True) if str(text).startswith("husk") else ():
+            return Answers(slot + ".", ("number", "mapping", "list"))
         return json_body() if text in (JSON_BODY, JSON_BODY.decode()) else loads(text, **options)
 
     vars(json)["loads"] = answering_loads

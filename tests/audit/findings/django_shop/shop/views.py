@@ -1,5 +1,7 @@
 import json
+import os
 
+from django import forms
 from django.contrib.auth.decorators import login_required
 from django.db import connection
 from django.http import HttpResponse
@@ -38,3 +40,22 @@ class WhenOpen(View):
 def by_slug(request, slug):
     # sql: rejected
     return HttpResponse(Customer.objects.extra(where=[f"name = '{slug}'"]).count())
+
+
+class Delivery(forms.Form):
+    street = forms.CharField()
+    speed = forms.ChoiceField(choices=[("slow", "Slow"), ("fast", "Fast")])
+    day = forms.DateField()
+
+
+def deliver(request):
+    form = Delivery(request.POST)
+    if form.is_valid():
+        # command: command_added
+        os.system("echo " + form.cleaned_data["street"])
+    return HttpResponse()
+
+
+def label(customer: Customer):
+    # command: stored_input
+    os.system("echo " + customer.name)

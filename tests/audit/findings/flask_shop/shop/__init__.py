@@ -6,8 +6,9 @@ from flask import Flask, g, request
 from . import pages
 
 
-def create_app():
+def create_app(mode):
     app = Flask(__name__)
+    app.testing = mode == "testing"
     app.register_blueprint(pages.blueprint)
 
     @app.before_request

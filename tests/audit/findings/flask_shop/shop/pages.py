@@ -1,4 +1,4 @@
-from flask import Blueprint, g, request, send_from_directory, session
+from flask import Blueprint, g, request, send_file, send_from_directory, session
 from sqlalchemy import create_engine, text
 
 blueprint = Blueprint("pages", __name__)
@@ -37,3 +37,9 @@ def upload():
     # path: folder_left validated
     picture.save("uploads/" + picture.filename)
     return "saved"
+
+
+@blueprint.get("/download")
+def download():
+    # path: folder_left
+    return send_file("files/" + request.user_agent.string)
