@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 
 #include "audit/confirm/probes.hpp"
 #include "text/json.hpp"
@@ -14,7 +15,7 @@ namespace {
 
 using Calls = std::vector<const Call*>;
 
-const std::map<std::string_view, std::string_view> next_steps{
+constexpr auto next_steps = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"unsupported_class",
      "Review it by hand: husk settles SQL injection, command injection and path traversal"},
     {"outside_repo", "Give --repo the folder that was scanned"},
@@ -36,7 +37,7 @@ const std::map<std::string_view, std::string_view> next_steps{
     {"out_of_memory", "Raise --memory"},
     {"too_many_calls", "Supply less data with --setup FILE"},
     {"crash", "Run the code with `husk run` to see why"},
-};
+});
 
 /// What one probe did, at its worst.
 struct Sighting {
@@ -233,10 +234,10 @@ bool is_decisive(const Question& question, const Control& control) {
 }
 
 SettledFinding uncertain(const Wall& wall) {
-  const auto step =
-      next_steps.contains(wall.reason) ? next_steps.find(wall.reason) : next_steps.find("crash");
-  return {
-      .reason = std::string(step->first), .message = wall.message, .next_step = std::string(step->second)};
+  // The last, "crash", serves for a reason that the host doesn't know.
+  const auto& [reason, step] = *std::find_if(next_steps.begin(), next_steps.end() - 1,
+                                             [&](const auto& known) { return known.first == wall.reason; });
+  return {.reason = std::string(reason), .message = wall.message, .next_step = std::string(step)};
 }
 
 std::vector<Control> deciding_controls(const Question& question, const Trace& trace) {

@@ -95,7 +95,8 @@ class Parser {
   void step(char byte) {
     const auto among = [&](std::string_view bytes) { return bytes.find(byte) != std::string_view::npos; };
     if (byte == '\\') {
-      if (!rest_.empty() && (byte = next()) != '\n') word() += byte;
+      const char escaped = rest_.empty() ? '\n' : next();
+      if (escaped != '\n') word() += escaped;
     } else if (byte == '\'') {
       word();
       while (!rest_.empty() && (byte = next()) != '\'') word() += byte;
