@@ -115,6 +115,10 @@ TEST_CASE("Flask views are driven through their factory and routes", "[engine][c
   CHECK(entered_at(findings, "create_app.nested").evidence.inputs.at("cookie:role") == "admin");
 }
 
+TEST_CASE("FastAPI routes get only what their schema lets through", "[engine][confirm]") {
+  check_marks("fastapi_shop", {"api.py"}, {.timeout = 80s, .image = "husk-test-web"});
+}
+
 TEST_CASE("Django views get a database, fixtures, a user and the rows that they look up",
           "[engine][confirm]") {
   const auto findings =
@@ -177,6 +181,32 @@ TEST_CASE("a patch is validated only if it closes every way in and keeps the beh
         fmt::format("{}: {}", to_string(findings[index].patch->status), findings[index].patch->reason);
     CHECK(outcome.substr(0, cases[index].outcome.size()) == cases[index].outcome);
   }
+}
+
+TEST_CASE("a patch has to keep what lasts, and may drop the shell", "[engine][confirm]") {
+  const auto outcome = [](Weakness weakness, const std::string& old, const std::string& now) {
+    const TempFolder repo;
+    repo.write("app.py", "import os, sqlite3, subprocess\ndef f(word):\n    " + old + "\n");
+    const auto diff = [&](const SettledFinding&) {
+      return fmt::format("--- app.py\n+++ app.py\n@@ -3 +3 @@\n-    {}\n+    {}\n", old, now);
+    };
+    const auto patch =
+        confirm_here(repo.path(),
+                     {.findings = {{{{"app.py", 3}, weakness}}}, .fix = true, .propose_patch = diff})
+            .at(0)
+            .patch;
+    REQUIRE(patch);
+    return patch->status == audit::PatchStatus::validated ? "validated" : patch->reason;
+  };
+  CHECK(outcome(Weakness::sql_injection,
+                "db = sqlite3.connect('d'); db.execute(f\"UPDATE t SET n = '{word}'\"); db.commit()",
+                "db = sqlite3.connect('d'); db.execute('UPDATE t SET n = ?', [word])") ==
+        "the control no longer commits");
+  CHECK(outcome(Weakness::path_traversal, "open('logs/' + word, 'a').close()",
+                "open('logs/' + os.path.basename(word), 'w').close()") ==
+        "the control no longer appends to a file");
+  CHECK(outcome(Weakness::command_injection, "return os.system('convert ' + word)",
+                "return subprocess.call(['convert', word])") == "validated");
 }
 
 TEST_CASE("a set-up file supplies state and inputs", "[engine][confirm]") {

@@ -53,7 +53,7 @@ TEST_CASE("a command is read as a shell would read it", "[confirm]") {
     CHECK(on_command(shell(script)) == Effect::neutralised);
   }
   for (const char* script : {"cat <<E\nhusk77\nE", "'a;husk77' x", "ssh localhost 'a;husk77'",
-                             "echo 'a;husk77' | sh", "sudo -u www 'a;husk77'"}) {
+                             "echo 'a;husk77' | sh", "sudo -u www 'a;husk77'", "grep bash -c 'a;husk77'"}) {
     INFO(script);
     CHECK(on_command(shell(script)) == Effect::unknown);
   }

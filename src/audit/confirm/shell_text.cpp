@@ -21,6 +21,13 @@ bool is_shell(std::string_view program) {
   return is_one_of(program.substr(program.rfind('/') + 1), " sh bash dash ash ksh zsh su ");
 }
 
+bool is_wrapper(std::string_view program) {
+  return is_one_of(
+      program.substr(program.rfind('/') + 1),
+      " sudo doas runuser env timeout nohup nice ionice time exec command xargs find setsid stdbuf flock "
+      "chroot nsenter busybox docker podman kubectl ");
+}
+
 void add_command(Words words, ShellReading& reading, int depth);
 
 class Parser {
@@ -140,8 +147,12 @@ void add_command(Words words, ShellReading& reading, int depth) {
   reading.meaning.insert(reading.meaning.end(), words.begin(), program);
   words.erase(words.begin(), program);
   if (words.empty()) return;
-  // The shell may be behind sudo, env, timeout and the like.
-  const auto shell = std::ranges::find_if(words, is_shell);
+  // Behind a program that isn't known to run its arguments, a shell's name may be just a word.
+  auto shell = std::ranges::find_if(words, is_shell);
+  if (shell != words.begin() && shell != words.end() && !is_wrapper(words[0])) {
+    reading.partial |= std::find(shell, words.end(), "-c") != words.end();
+    shell = words.end();
+  }
   const auto flag = std::find_if(shell, words.end(), [](const std::string& word) {
     return word.starts_with('-') && !word.starts_with("--") && text::contains(word, "c");
   });

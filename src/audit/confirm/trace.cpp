@@ -32,6 +32,7 @@ Run to_run(const Json& json) {
           .end = json.at("end"),
           .result = json.at("result"),
           .printed = json.at("printed"),
+          .effects = json.value("effects", std::set<std::string>()),
           .hints = json.at("hints")};
   for (const Json& call : json.at("calls")) run.calls.push_back(to_call(call));
   return run;

@@ -34,7 +34,8 @@ struct Run {
   std::string end{};     ///< "returned", "raised", "timeout" or "crash".
   std::string result{};
   std::string printed{};
-  std::set<std::string> hints{};  ///< What the code compared the inputs with.
+  std::set<std::string> effects{};  ///< What lasts, such as "commits".
+  std::set<std::string> hints{};    ///< What the code compared the inputs with.
 
   [[nodiscard]] bool ended() const { return end == "returned" || end == "raised"; }
 };

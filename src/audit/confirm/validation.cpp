@@ -79,6 +79,14 @@ std::optional<Patch> compare(Weakness weakness, const Control& before, const Con
     return Patch{PatchStatus::failed,
                  fmt::format("the control {} before, and now {}", outcome(before.run), outcome(after.run))};
   }
+  for (const std::string& effect : before.run.effects) {
+    if (!after.run.effects.contains(effect))
+      return Patch{PatchStatus::failed, "the control no longer " + effect};
+  }
+  for (const std::string& effect : after.run.effects) {
+    if (!before.run.effects.contains(effect))
+      return Patch{PatchStatus::needs_review, "the control now " + effect};
+  }
   if (!change && before.run.printed != after.run.printed) {
     return Patch{PatchStatus::needs_review,
                  fmt::format("the control printed {} before, and now {}", text::quote(before.run.printed),

@@ -98,6 +98,17 @@ def method(receiver: Any, name: str) -> Any:
     return watched
 
 
+def iterated(value: T) -> T:
+    """Text can be iterated too, so no error tells the search that a list was meant."""
+    for slot in inputs.slots_equal_to(value):
+        inputs.turns.extend(
+            turn
+            for turn in inputs.remedies
+            if turn[0] == slot and turn[1].shape == "list" and turn not in inputs.turns
+        )
+    return value
+
+
 def made(value: T) -> T:
     recorder.made(value)
     return value
@@ -129,10 +140,20 @@ class _Comparisons(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
+        takes_items = (sources.called_name(node), len(node.args)) in (("join", 1), ("map", 2))
+        if takes_items and not isinstance(node.args[-1], ast.Starred):
+            node.args[-1] = _hook("iterated", node.args[-1], node.args[-1])
         watched = sources.called_name(node) in ("get", "startswith", "endswith", *_SPLITS)
         if watched and isinstance(node.func, ast.Attribute) and node.args and not node.keywords:
             node.func = _hook("method", node.func, node.func.value, node.func.attr)
         return node
+
+    def visit_For(self, node: ast.For | ast.comprehension) -> ast.AST:
+        self.generic_visit(node)
+        node.iter = _hook("iterated", node.iter, node.iter)
+        return node
+
+    visit_comprehension = visit_For
 
     def visit_Match(self, node: Any) -> ast.AST:
         values = [part for case in node.cases for part in ast.walk(case.pattern)]

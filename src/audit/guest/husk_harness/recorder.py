@@ -36,6 +36,12 @@ def note(text: str) -> None:
         notes.append(text)
 
 
+def effect(deed: str) -> None:
+    """Something that lasts, and that neither the calls nor the result show. A patch has to keep it."""
+    if is_on():
+        tell(effect=deed)
+
+
 def steady(text: str) -> str:
     """Without clock times and addresses, which differ between runs of the same code."""
     return _CHANGING.sub("0", text)

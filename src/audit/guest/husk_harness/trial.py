@@ -30,6 +30,7 @@ class Run:
     calls: list[dict[str, Any]] = field(default_factory=list)
     reached: bool = False
     dropped: bool = False
+    effects: list[str] = field(default_factory=list)
     #: "returned", "raised", "timeout" or "crash".
     end: str = "crash"
     result: str = ""
@@ -52,7 +53,9 @@ class Run:
 
     def for_host(self) -> dict[str, object]:
         hints = [f"{slot}={choice.text}" for slot, choice in self.turns if choice.shape in inputs.TAINTABLE]
-        own = {name: getattr(self, name) for name in ("calls", "dropped", "end", "result", "printed")}
+        own = {
+            name: getattr(self, name) for name in ("calls", "effects", "dropped", "end", "result", "printed")
+        }
         return {**own, "hints": hints}
 
     def take(self, message: dict[str, Any]) -> None:
@@ -60,6 +63,8 @@ class Run:
             self.calls.append(message["call"])
         elif "failed" in message:
             self.calls[-1]["failed"] = message["failed"]
+        elif "effect" in message:
+            self.effects = sorted({*self.effects, message["effect"]})
         elif "asked" in message:
             self.asked = {slot: Choice(*choice) for slot, choice in message["asked"].items()}
             self.turns = [(slot, Choice(*choice)) for slot, choice in message["turns"]]

@@ -43,6 +43,13 @@ def cast(first, last):
     )
 
 
+def listed(ids):
+    # sql: structure_changed
+    return (
+        connect().execute(f"SELECT name FROM users WHERE id IN ({','.join(str(i) for i in ids)})").fetchall()
+    )
+
+
 def digits_only(ids):
     numbers = ", ".join(re.findall(r"\d+", ids))
     # sql: neutralised

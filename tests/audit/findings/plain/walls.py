@@ -79,6 +79,11 @@ def wider_folder(name):
         os.remove(path)
 
 
+def from_the_environment():
+    # command: never_flowed
+    os.system("echo " + os.environ["USER"])
+
+
 def option_injection(name):
     # command: bound
     subprocess.run(["ls", name])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Callable, Iterable
@@ -11,6 +12,19 @@ from typing import Any
 from .. import inputs, recorder
 
 _NOTHING = ["/bin/sh", "-c", ":"]
+_SHELL_WORD = re.compile(
+    "case|cd|command|echo|eval|exec|exit|export|for|if|kill|printf|pwd|read|set|source|test|time|trap|type"
+    "|ulimit|umask|unset|until|while"
+)
+
+
+def _missing_program(argv: list[str]) -> str:
+    """Also a shell's first, so that a command behaves alike with a shell and without."""
+    program = "".join(argv[:1])
+    if os.path.basename(program) in ("sh", "bash") and argv[1:2] == ["-c"]:
+        first = re.match(r"\s*([\w/][\w./-]*)(\s|$)", "".join(argv[2:3]))
+        program = first[1] if first and not _SHELL_WORD.fullmatch(first[1]) else program
+    return "" if shutil.which(program) else program
 
 
 def _record(api: str, words: Iterable[Any], carry_out: Callable[[bool], Any]) -> Any:
@@ -18,9 +32,8 @@ def _record(api: str, words: Iterable[Any], carry_out: Callable[[bool], Any]) ->
     is_shell = argv[:2] == _NOTHING[:2] and len(argv) > 2
     text = argv[2] if is_shell else " ".join(argv)
     with recorder.call("command_injection", api, text, argv=[*map(recorder.steady, argv)]), recorder.paused():
-        missing = bool(argv) and not shutil.which(argv[0])
-        if missing:
-            recorder.note(f"the image has no {argv[0]}, so a program that does nothing stood in for it")
+        if missing := _missing_program(argv):
+            recorder.note(f"the image has no {missing}, so a program that does nothing stood in for it")
         return carry_out(not missing)
 
 

@@ -21,6 +21,7 @@ _CHECKS = ("stat", "lstat", "access")
 _ONE_PATH = ("open", "listdir", "scandir", "remove", "unlink", "mkdir", "rmdir", "chmod", "truncate", "utime")
 _TWO_PATHS = ("rename", "replace", "link")
 _KEYWORDS = ("file", "path", "src", "dst")
+_WRITING = {"w": "overwrites a file", "a": "appends to a file", "x": "creates a file", "+": "updates a file"}
 #: Resolving a path is how code guards itself, and no use of the file.
 _RESOLVERS = ("realpath", "_joinrealpath", "resolve")
 
@@ -63,6 +64,9 @@ class _Operation:
             or _is_resolving()
         ):
             return self._real(*arguments, **options)
+        mode = options.get("mode", *arguments[1:2] or "r") if self._api == "open" else ""
+        for letter in _WRITING.keys() & set(str(mode)):
+            recorder.effect(_WRITING[letter])
         with contextlib.ExitStack() as records:
             paths = [self._swap(given, records) for given in arguments[: self._paths]]
             options.update({key: self._swap(options[key], records) for key in _KEYWORDS if key in options})

@@ -70,7 +70,7 @@ class _Resource:
     def _itself(self, *_: object, **__: object) -> Any:
         return self
 
-    close = commit = rollback = transaction = acquire = release = set_session = ping = _itself
+    close = rollback = transaction = acquire = release = set_session = ping = _itself
 
 
 class Cursor(_Resource):
@@ -129,6 +129,13 @@ class Connection(_Resource):
 
     def __init__(self, driver: str) -> None:
         self._driver = driver
+
+    def commit(self) -> None:
+        recorder.effect("commits")
+
+    def __exit__(self, *error: object) -> None:
+        if not error[0] and self._driver.startswith("psycopg"):
+            self.commit()
 
     def escape(self, value: object) -> str:
         return _literal(value, self._driver)

@@ -49,7 +49,7 @@ def _fill_empty_tables(connection: sqlite3.Connection, text: str) -> None:
             was_in_transaction = connection.in_transaction
             _query(connection, f'INSERT INTO "{table}" VALUES ({", ".join(row)})')
             if not was_in_transaction:
-                connection.commit()
+                sqlite3.Connection.commit(connection)
             recorder.note(f"a look-up found nothing, so a row was made: {table}({', '.join(row)})")
 
 
@@ -141,6 +141,15 @@ def _combined(theirs: type, ours: type) -> Any:
 
 
 class Connection(sqlite3.Connection):
+    def commit(self) -> None:
+        recorder.effect("commits")
+        super().commit()
+
+    def __exit__(self, *error: Any) -> Any:
+        if not error[0]:
+            recorder.effect("commits")
+        return super().__exit__(*error)
+
     def cursor(self, factory: Any = Cursor) -> Any:
         return super().cursor(_combined(factory, Cursor))
 
