@@ -84,6 +84,13 @@ def from_the_environment():
     os.system("echo " + os.environ["USER"])
 
 
+def very_short_names_only(name):
+    if len(name) > 6:
+        raise ValueError(name)
+    # command: rejected
+    os.system("echo " + name)
+
+
 def option_injection(name):
     # command: bound
     subprocess.run(["ls", name])
