@@ -160,14 +160,15 @@ TEST_CASE("a patch is validated only if it closes every way in and keeps the beh
       {"-    something else\n+    pass\n",
        "failed: there is no patch to try: '10.py' doesn't have the lines"},
   };
+  const std::string source =
+      "import sqlite3\ndef visit(name):\n    db = sqlite3.connect(':memory:')\n    "
+      "db.execute('CREATE TABLE t (name, n)')\n"
+      "    db.execute(\"INSERT INTO t VALUES ('ada', 0)\")\n" +
+      first + second;
   ConfirmOptions options{.findings = std::vector<audit::Suspect>(), .fix = true};
   for (std::size_t index = 0; index < cases.size(); ++index) {
     const std::string name = fmt::format("{}.py", index);
-    repo.write(name,
-               "import sqlite3\ndef visit(name):\n    db = sqlite3.connect(':memory:')\n    "
-               "db.execute('CREATE TABLE t (name, n)')\n"
-               "    db.execute(\"INSERT INTO t VALUES ('ada', 0)\")\n" +
-                   first + second);
+    repo.write(name, source);
     options.findings->push_back({{name, 6}, Weakness::sql_injection});
   }
   options.propose_patch = [&](const SettledFinding& finding) {

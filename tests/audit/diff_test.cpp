@@ -1,6 +1,8 @@
 // Diffs, checked against git.
 #include "audit/confirm/diff.hpp"
 
+#include <fmt/format.h>
+
 #include <filesystem>
 
 #include "process/run.hpp"
@@ -58,7 +60,7 @@ TEST_CASE("a diff reads and changes only the repo's own files", "[confirm]") {
        std::vector<std::string>{"../secret", secret.string(), "link", ".git/config"}) {
     const std::string message = refusal(ErrorKind::invalid_input, [&] {
       parse_diff(repo_root(folder.path() / "repo"),
-                 "--- " + name + "\n+++ " + name + "\n@@ -1 +1 @@\n-a\n+b\n");
+                 fmt::format("--- {0}\n+++ {0}\n@@ -1 +1 @@\n-a\n+b\n", name));
     });
     CHECK(text::contains(message, "isn't one of the repo's own files"));
   }

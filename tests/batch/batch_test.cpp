@@ -150,7 +150,7 @@ TEST_CASE("resuming refuses settings other than those of the kept verdicts", "[e
   BatchOptions alike = first;
   alike.jobs = 3;
   alike.reuse_containers = true;
-  alike.each.memory = KiB(256 * 1024);
+  alike.each.memory = KiB(262144);
   CHECK(run_batch(jobs, alike).resumed == 1);
 }
 
