@@ -21,8 +21,8 @@ constexpr const char* endless =
     "import os, sys; os.execv(sys.executable, ['python3', '-c', 'while True: pass'])";
 
 bool loop_runs(const ClientWrapper& wrapper) {
-  return std::ranges::any_of(wrapper.running(), [](const std::string& id) {
-    return text::contains(engine::ask(*here().engine, {"top", id}).out, "while True: pass");
+  return std::ranges::any_of(wrapper.running(), [](const std::string& name) {
+    return text::contains(engine::ask(*here().engine, {"top", name}).out, "while True: pass");
   });
 }
 

@@ -61,7 +61,7 @@ esac)",
 
 std::vector<std::string> Leftovers::find(std::size_t runs) {
   std::vector<std::string> left;
-  for (const std::string& id : wrapper_.existing()) left.push_back("the container " + id);
+  for (const std::string& name : wrapper_.existing()) left.push_back("the container " + name);
 
   std::string events;
   std::set<std::string> containers;

@@ -23,18 +23,20 @@ ClientWrapper::ClientWrapper(const std::string& bash)
 
 ClientWrapper::~ClientWrapper() {
   try {
-    for (const std::string& id : existing()) process::run({{real_, "rm", "--force", "--volumes", id}});
+    for (const std::string& name : existing()) process::run({{real_, "rm", "--force", "--volumes", name}});
   } catch (const std::exception& error) {
     fmt::print(stderr, "can't remove the containers labelled {}: {}\n", label_, error.what());
   }
 }
 
 std::vector<std::string> ClientWrapper::list(std::vector<std::string> flags) const {
-  flags.insert(flags.begin(), {real_, "ps", "--quiet", "--filter=label=" + label_});
+  flags.insert(flags.begin(), {real_, "ps", "--format={{.Names}}", "--filter=label=" + label_});
   const auto listing = process::run({flags});
   if (!listing.ok()) throw std::runtime_error("can't list containers: " + listing.err);
-  const auto ids = text::split(listing.out, "\n");
-  return {ids.begin(), ids.end()};
+  // By name, since Docker 20.10 may go on listing a container that it removed while it was starting up. That
+  // entry has an id but no name, and nothing is behind it.
+  const auto names = text::split(listing.out, "\n");
+  return {names.begin(), names.end()};
 }
 
 }  // namespace husk::test

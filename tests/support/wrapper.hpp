@@ -20,7 +20,7 @@ class ClientWrapper {
   /// The value for PATH.
   [[nodiscard]] const std::string& path() const { return path_; }
 
-  /// The ids of its containers that are running, or in any state.
+  /// The names of its containers that are running, or in any state.
   [[nodiscard]] std::vector<std::string> running() const { return list({}); }
   [[nodiscard]] std::vector<std::string> existing() const { return list({"--all"}); }
 
