@@ -23,6 +23,13 @@ bool is_rewritten(const Node& class_def) {
   });
 }
 
+bool is_used_as_value(const Node* read) {
+  const Node& user = read->parent->kind == Kind::tuple ? *read->parent->parent : *read->parent;
+  const bool compared = user.kind == Kind::compare ||
+                        (user.kind == Kind::call && among(last_name(user), {"isinstance", "issubclass", "super"}));
+  return !compared && !among(read->role, {Role::callee, Role::base}) && user.kind != Kind::attribute;
+}
+
 }  // namespace
 
 const Targets& Resolver::bases(const Node& class_def) {
@@ -135,6 +142,7 @@ void Resolver::look_in_class(const Target& owner, const Node& read, Lookup& foun
   if (setting && foreign_base) found.doubt = {&read, "may be set by a base class that wasn't scanned"};
   for (const Node* class_def : family) {
     doubt_if_opened(class_def->text, Is::class_object, read, found);
+    doubt_if_mangled(*class_def, read, found);
     if (is_rewritten(*class_def) || !scope_inside(*class_def).bindings["__getattribute__"].empty()) {
       found.doubt = {&read, "belongs to a class that a decorator or a metaclass may change"};
     } else if (field && (foreign_base || has_decorator(*class_def, {"dataclass"}))) {
@@ -146,19 +154,50 @@ void Resolver::look_in_class(const Target& owner, const Node& read, Lookup& foun
   }
 }
 
-/// A subclass can't be recognised in a file that was skipped, or where a call computes its base.
+/// Inside `class Store`, `__table` stands for `_Store__table`.
+void Resolver::doubt_if_mangled(const Node& class_def, const Node& read, Lookup& found) {
+  if (!read.text.starts_with('_') || read.text.ends_with("__")) return;
+  const std::string_view name = class_def.text;
+  const std::string prefix = "_" + std::string(name.substr(std::min(name.find_first_not_of('_'), name.size())));
+  if (read.text.starts_with(prefix + "__") ||
+      (read.text.starts_with("__") && !project_.mentioning(prefix + std::string(read.text)).modules.empty())) {
+    found.doubt = {&read, "is used under both its private name and its mangled one"};
+  }
+}
+
+/// Whether the class is used as a value, so that it may become a base under any name.
+bool Resolver::is_handed_on(std::string_view class_name) {
+  const auto [entry, added] = handed_on_.try_emplace(class_name);
+  if (!added) return entry->second;
+  for (const Spelling& spelling : project_.spellings(class_name, project_.mentioning(class_name))) {
+    entry->second |= std::ranges::any_of(spelling.module->names[spelling.name], is_used_as_value) ||
+                     std::ranges::any_of(spelling.module->attributes[spelling.name], is_used_as_value);
+  }
+  return entry->second;
+}
+
+/// A subclass can't be recognised in a file that was skipped, or where it or its base is computed.
 void Resolver::add_hidden_overrides(const Node& class_def, const Node& read, Lookup& found) {
-  const Mentions& mentions = project_.mentioning(read.text, class_def.text);
-  if (mentions.incomplete) found.doubt = {&read, "is also named in a file that was skipped"};
-  const auto [entry, added] = with_computed_bases_.try_emplace(&mentions);
+  if (project_.mentioning(read.text, class_def.text).incomplete)
+    found.doubt = {&read, "is also named in a file that was skipped"};
+  if (!is_handed_on(class_def.text)) return;
+  if (std::ranges::count(naming_as_base(class_def.text), Kind::call, &Node::kind) > 0)
+    found.doubt = {&read, "may be overridden by a class that type() makes"};
+  const auto [entry, added] = under_unknown_bases_.try_emplace(read.text);
+  Nodes& overrides = entry->second;
   if (added) {
-    for (const Module* module : mentions.modules)
-      std::ranges::copy(module->classes_with_computed_bases, std::back_inserter(entry->second));
+    for (const Module* module : project_.mentioning(read.text).modules) {
+      for (const Scope& scope : module->scopes) {
+        const Nodes& own = scope.bindings[read.text];
+        if (scope.node->kind == Kind::class_def && !own.empty() &&
+            std::ranges::count(bases(*scope.node).known, Target()) > 0) {
+          std::ranges::copy(own, std::back_inserter(overrides));
+        }
+      }
+    }
   }
-  for (const Node* other : entry->second) {
-    const Nodes& own = scope_inside(*other).bindings[read.text];
-    if (other != &class_def) found.possible.insert(found.possible.end(), own.begin(), own.end());
-  }
+  std::ranges::copy_if(overrides, std::back_inserter(found.possible),
+                       [&](const Node* binding) { return binding->scope->node != &class_def; });
 }
 
 const Resolver::Stores& Resolver::stores_to(std::string_view attribute) {

@@ -1,5 +1,7 @@
 #include "audit/scan/module.hpp"
 
+#include "audit/scan/origins.hpp"
+
 namespace husk::audit {
 namespace {
 
@@ -27,7 +29,7 @@ bool only_read(const Node& dictionary) {
          (user.kind == Kind::attribute && among(user.text, {"get", "items", "keys", "values", "copy"}));
 }
 
-void index_call(Module& module, const Node& call, Nodes& opened) {
+void index_call(Module& module, const Node& call) {
   const std::string_view name = last_name(call);
   module.calls.add(name, call);
   const Node& first = argument(call, 0);
@@ -38,11 +40,11 @@ void index_call(Module& module, const Node& call, Nodes& opened) {
     if (key.kind == Kind::string) {
       (name == "getattr" ? module.attributes : module.attribute_stores).add(key.text, call);
     } else if (name != "getattr") {
-      opened.push_back(bound ? &call.child(Role::callee).child(Role::value) : &first);
+      module.opened.push_back(bound ? &call.child(Role::callee).child(Role::value) : &first);
     }
   } else if (builtin && !only_read(call)) {
     if (name == "vars" && first.exists()) {
-      opened.push_back(&first);
+      module.opened.push_back(&first);
     } else if (among(name, {"globals", "exec"}) ||
                (among(name, {"vars", "locals"}) && call.scope->outer == nullptr)) {
       module.opens_globals = &call;
@@ -63,7 +65,7 @@ void index_alias(Module& module, Scope& scope, const Node& alias) {
   bind(module, scope, alias);
 }
 
-void index_node(Module& module, Scope& scope, const Node& node, Nodes& opened) {
+void index_node(Module& module, Scope& scope, const Node& node) {
   switch (node.kind) {
     case Kind::global:
     case Kind::nonlocal:
@@ -73,7 +75,6 @@ void index_node(Module& module, Scope& scope, const Node& node, Nodes& opened) {
       break;
     case Kind::class_def:
       for (const Node* base : node.children(Role::base)) {
-        if (base->kind == Kind::call) module.classes_with_computed_bases.push_back(&node);
         for (const Node* part = base; part < base->end; ++part) module.subclasses.add(part->text, node);
       }
       bind(module, scope, node);
@@ -92,7 +93,7 @@ void index_node(Module& module, Scope& scope, const Node& node, Nodes& opened) {
         (variable ? module.names : module.attributes).add(node.text, node);
       if (!variable) {
         module.attribute_stores.add(node.text, node);
-        if (among(node.text, {"__dict__", "__class__"})) opened.push_back(&node.child(Role::value));
+        if (among(node.text, {"__dict__", "__class__"})) module.opened.push_back(&node.child(Role::value));
       } else if (binder_of(node).kind != Kind::comprehension) {
         bind(module, scope, node);
       }
@@ -101,61 +102,13 @@ void index_node(Module& module, Scope& scope, const Node& node, Nodes& opened) {
     case Kind::name: module.names.add(node.text, node); break;
     case Kind::attribute:
       module.attributes.add(node.text, node);
-      if (node.text == "__dict__" && !only_read(node)) opened.push_back(&node.child(Role::value));
+      if (node.text == "__dict__" && !only_read(node)) module.opened.push_back(&node.child(Role::value));
       break;
-    case Kind::call: index_call(module, node, opened); break;
+    case Kind::call: index_call(module, node); break;
     case Kind::return_value: scope.returns.push_back(&node); break;
     case Kind::yield: scope.yields = true; break;
     default: break;
   }
-}
-
-/// Collects every name that an object, or its class, may be known by.
-class Names {
- public:
-  explicit Names(const Node& object) { follow(object); }
-
-  std::set<std::string_view> all;
-  bool of_module = false;  ///< It may come from `sys.modules`.
-
- private:
-  void follow(const Node& object) {
-    constexpr std::size_t most = 64;
-    if (!object.exists() || seen_.size() == most || !seen_.insert(&object).second) return;
-    of_module |= object.kind == Kind::subscript && last_name(object.child(Role::value)) == "modules";
-    const std::string_view name = last_name(object);
-    all.insert(name);
-    if (object.kind == Kind::call) follow_call(object);
-    for (const Scope* scope = object.scope; scope != nullptr; scope = scope->outer) {
-      if (scope->node->kind == Kind::class_def &&
-          among(name, {"self", "cls", "super", "type", "__class__"})) {
-        all.insert(scope->node->text);
-      }
-      for (const Node* binding : scope->bindings[name]) {
-        const Node& value = assigned_value(*binding);
-        const std::string_view original =
-            binding->kind == Kind::alias ? binding->child(Role::value).text : last_name(value);
-        all.insert(original.substr(original.rfind('.') + 1));
-        follow(value);
-      }
-    }
-  }
-
-  void follow_call(const Node& call) {
-    const Node& callee = call.child(Role::callee);
-    if (callee.kind == Kind::call) follow(callee);
-    if (among(callee.text, {"copy", "deepcopy", "clone", "_clone", "__new__"})) {
-      follow(argument(call, 0).exists() ? argument(call, 0) : callee.child(Role::value));
-    }
-  }
-
-  std::set<const Node*> seen_;
-};
-
-void index_opened(Module& module, const Node& object) {
-  const Names names(object);
-  if (names.of_module) module.opens_globals = &object;
-  for (const std::string_view name : names.all) module.opened.add(name, object);
 }
 
 /// For `getattr(x, key)`, `vars(x)[key]`, `x.__dict__[key]` and `globals()[key]`.
@@ -168,9 +121,9 @@ void index_reached(Module& module, const Node& read) {
     return;
   }
   if (read.role == Role::callee) return;
-  const Names names(holder.kind == Kind::call ? argument(holder, 0) : holder.child(Role::value));
-  if (names.of_module || means == "globals") module.reaches_globals.push_back(&read);
-  for (const std::string_view name : names.all) module.reached.add(name, read);
+  const Node& object = holder.kind == Kind::call ? argument(holder, 0) : holder.child(Role::value);
+  if (Origins(object).of_module || means == "globals") module.reaches_globals.push_back(&read);
+  if (object.exists()) module.reached.push_back({&object, &read});
 }
 
 }  // namespace
@@ -192,7 +145,6 @@ Module::Module(std::string file_path, std::string shown_path, std::string_view t
   }
   scopes.push_back({.module = this, .node = nodes.data()});
   for (Node& node : nodes) node.scope = &scopes.front();
-  Nodes opened_objects;
   for (Node& node : nodes) {
     const Node& parent = *node.parent;
     if (among(parent.kind, {Kind::function, Kind::lambda, Kind::class_def}) &&
@@ -204,9 +156,15 @@ Module::Module(std::string file_path, std::string shown_path, std::string_view t
     if (among(node.kind, {Kind::function, Kind::lambda, Kind::class_def})) {
       inner[&node] = &scopes.emplace_back(Scope{.module = this, .node = &node, .outer = node.scope});
     }
-    index_node(*this, const_cast<Scope&>(*node.scope), node, opened_objects);
+    index_node(*this, const_cast<Scope&>(*node.scope), node);
   }
-  for (const Node* object : opened_objects) index_opened(*this, *object);
+  std::erase_if(opened, [](const Node* object) { return !object->exists(); });
+  for (const Node* object : opened) {
+    if (Origins(*object).of_module) opens_globals = object;
+  }
+  for (const Node* call : calls["type"]) {
+    for (const std::string_view base : Origins(argument(*call, 1)).names) subclasses.add(base, *call);
+  }
   for (const Node& node : nodes) {
     if (among(node.kind, {Kind::call, Kind::subscript})) index_reached(*this, node);
   }

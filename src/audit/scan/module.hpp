@@ -32,6 +32,11 @@ struct Scope {
   bool yields = false;
 };
 
+struct Reflected {
+  const Node* object = nullptr;
+  const Node* where = nullptr;  ///< The expression that uses an attribute's computed name.
+};
+
 struct Module {
   /// Takes the blocks of guest/parse.py. Throws Error if they are malformed.
   Module(std::string file_path, std::string shown_path, std::string_view text, std::string string_block,
@@ -58,13 +63,10 @@ struct Module {
   Index functions;
   Index imports;     ///< By the original name.
   Index renames;     ///< The `b` of `import a as b` or `b = x.a`, by `a`.
-  Index subclasses;  ///< By each name in their bases.
-  Nodes classes_with_computed_bases;
+  Index subclasses;  ///< By each name in their bases. Also calls of type().
   Nodes star_imports;
-  /// What has attributes set under computed names: by its name, or the class's for `self`.
-  Index opened;
-  /// The same for attributes that are read under computed names: the reads, such as calls of getattr().
-  Index reached;
+  Nodes opened;  ///< What has attributes set under computed names.
+  std::vector<Reflected> reached;  ///< What has them read so, as by getattr().
   const Node* opens_globals = nullptr;  ///< A call such as globals() or exec().
   Nodes reaches_globals;                ///< Reads such as `globals()[name]`.
   bool uses_sqlalchemy = false;

@@ -1,6 +1,7 @@
 #include "audit/scan/resolver.hpp"
 
 #include "audit/scan/libraries.hpp"
+#include "audit/scan/reflection.hpp"
 
 namespace husk::audit {
 namespace {
@@ -17,14 +18,9 @@ void add_all(Nodes& nodes, const Nodes& more) {
   nodes.insert(nodes.end(), more.begin(), more.end());
 }
 
-/// Tells a module from a variable that shares its name, as `query` often does.
-bool may_be_module(const Node& object) {
-  const Node* root = &object;
-  while (root->kind == Kind::attribute) root = &root->child(Role::value);
-  return root->kind == Kind::name && std::ranges::any_of(bindings_of(*root).nodes, [&](const Node* binding) {
-           return binding->kind == Kind::alias ||
-                  (root == &object && assigned_value(*binding).kind == Kind::name);
-         });
+bool may_be_container(const Node* binding) {
+  if (among(binding->kind, {Kind::class_def, Kind::function})) return is_property(*binding);
+  return !among(assigned_value(*binding).kind, {Kind::string, Kind::f_string, Kind::scalar});
 }
 
 /// The first of these reads through which the object may be changed, if any.
@@ -240,22 +236,11 @@ void Resolver::add_star_imports(const Module& module, std::string_view name, con
 }
 
 void Resolver::doubt_if_opened(std::string_view owner, Is kind, const Node& read, Lookup& found) {
-  const auto [entry, added] = reflections_.try_emplace({std::string(owner), kind == Is::module});
-  Reflection& reflection = entry->second;
-  if (added) {
-    for (const Mentions* mentions :
-         {&project_.mentioning("setattr", owner), &project_.mentioning("__setattr__", owner),
-          &project_.mentioning("getattr", owner), &project_.mentioning("__dict__", owner),
-          &project_.mentioning("vars", owner), &project_.setting("__class__", owner)}) {
-      for (const Module* module : mentions->modules) {
-        for (const Node* object : module->opened[owner])
-          reflection.sets |= kind != Is::module || may_be_module(*object);
-        if (const Node* reader = first_that_lends(module->reached[owner])) reflection.reaches = reader;
-      }
-    }
-  }
-  if (reflection.sets) found.doubt = {&read, "may be set under a computed name"};
-  if (reflection.reaches != nullptr) found.reached = reflection.reaches;
+  if (reflection_ == nullptr) return;
+  if (reflection_->sets(owner, kind == Is::module)) found.doubt = {&read, "may be set under a computed name"};
+  // Most files have a getattr(), and they needn't be parsed for what can't be a container.
+  if (std::ranges::none_of(found.bindings, may_be_container)) return;
+  if (const Node* reader = reflection_->reaches(owner, kind == Is::module)) found.reached = reader;
 }
 
 Targets Resolver::targets(const Node& expression) {

@@ -42,9 +42,12 @@ struct Lookup {
   bool on_instance = false;
 };
 
+class Reflection;
+
 class Resolver {
  public:
-  explicit Resolver(Project& project) : project_(project) {}
+  /// Without `reflection`, nothing is doubted for it.
+  Resolver(Project& project, Reflection* reflection) : project_(project), reflection_(reflection) {}
 
   /// For a name, an attribute, the target of a `+=`, or an imported name.
   const Lookup& lookup(const Node& read);
@@ -59,12 +62,6 @@ class Resolver {
   struct Stores {
     std::unordered_map<const Node*, Nodes> by_class{};
     Nodes unidentified{};
-  };
-
-  /// What reflection does to the objects that go by one name.
-  struct Reflection {
-    bool sets = false;
-    const Node* reaches = nullptr;
   };
 
   Targets find_targets(const Node& expression);
@@ -83,6 +80,8 @@ class Resolver {
   void look_in_class(const Target& owner, const Node& read, Lookup& found);
   bool inherit(const Node& class_def, const Node& read, Lookup& found, std::set<const Node*>& seen);
   void add_hidden_overrides(const Node& class_def, const Node& read, Lookup& found);
+  void doubt_if_mangled(const Node& class_def, const Node& read, Lookup& found);
+  bool is_handed_on(std::string_view class_name);
   void add_attribute_stores(const std::set<const Node*>& family, const Node& read, Lookup& found);
   const Stores& stores_to(std::string_view attribute);
   const Nodes& naming_as_base(std::string_view name);
@@ -90,6 +89,7 @@ class Resolver {
   const Nodes& descendants(const Node& class_def);
 
   Project& project_;
+  Reflection* reflection_;
   std::unordered_map<const Node*, Lookup> lookups_;
   std::unordered_map<const Node*, Targets> targets_;
   std::unordered_map<const Node*, Targets> bases_;
@@ -97,8 +97,8 @@ class Resolver {
   // Many classes share a name, and many more an attribute, so these are kept by name.
   std::unordered_map<std::string_view, Stores> stores_;
   std::unordered_map<std::string_view, Nodes> naming_as_base_;
-  std::unordered_map<const Mentions*, Nodes> with_computed_bases_;
-  std::map<std::pair<std::string, bool>, Reflection> reflections_;
+  std::unordered_map<std::string_view, Nodes> under_unknown_bases_;
+  std::unordered_map<std::string_view, bool> handed_on_;
   std::set<std::pair<const Module*, std::string_view>> open_stars_;
   int depth_ = 0;
 };

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "audit/scan/indirect.hpp"
+#include "audit/scan/reflection.hpp"
 #include "text/strings.hpp"
 
 namespace husk::audit {
@@ -27,7 +28,7 @@ const Node* called_as(const Node& function) {
 class Search {
  public:
   Search(Project& project, const CancelToken& cancel)
-      : project_(project), resolver_(project), evaluator_(project, resolver_), cancel_(cancel) {}
+      : project_(project), reflection_(project), resolver_(project, &reflection_), evaluator_(project, resolver_), cancel_(cancel) {}
 
   std::vector<Finding> run(const std::vector<Sink>& sinks) {
     std::vector<std::string_view> names(sinks.size());
@@ -255,6 +256,7 @@ class Search {
   }
 
   Project& project_;
+  Reflection reflection_;
   Resolver resolver_;
   Evaluator evaluator_;
   const CancelToken& cancel_;

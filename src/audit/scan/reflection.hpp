@@ -1,0 +1,36 @@
+// Which classes and modules have their attributes set, or read, under names that are computed.
+#pragma once
+
+#include <optional>
+
+#include "audit/scan/origins.hpp"
+#include "audit/scan/resolver.hpp"
+
+namespace husk::audit {
+
+class Reflection {
+ public:
+  explicit Reflection(Project& project) : project_(project), resolver_(project, nullptr) {}
+
+  /// Whether that is done to a class or a module of this name, or to an instance of the class.
+  bool sets(std::string_view owner, bool is_module);
+
+  /// A read through which one of its containers may be changed, if there is any.
+  const Node* reaches(std::string_view owner, bool is_module);
+
+ private:
+  /// The reflection that comes to each owner.
+  using Owners = std::map<std::pair<std::string, bool>, const Node*>;
+
+  Owners trace(std::vector<Reflected> waiting);
+  void add_owners(const Reflected& reflected, const Origins& origins, Owners& owners);
+  Nodes arguments_for(const Node& parameter);
+
+  Project& project_;
+  /// One of its own, since the answers that it keeps are given before the reflection is known.
+  Resolver resolver_;
+  std::optional<Owners> set_;
+  std::optional<Owners> reached_;
+};
+
+}  // namespace husk::audit
