@@ -159,6 +159,16 @@ TEST_CASE("scan stays quick where many classes share the names of their wrappers
             std::ranges::count(report.sites, Verdict::parameterized, &audit::Site::verdict)) == files);
 }
 
+TEST_CASE("scan gives up on a name that too many assignments reach", "[engine][scan]") {
+  const TempFolder folder;
+  folder.write("long.py", "def f(c, a):\n q = 'SELECT '\n" + repeated(" if a: q += 'x'\n c.execute(q)\n", 600));
+  const ScanReport report = scan_here(folder.path(), {.sandbox = {.timeout = 60s}});
+  REQUIRE(report.sites.size() == 600);
+  CHECK(report.sites[498].verdict == Verdict::parameterized);
+  CHECK(report.sites[499].verdict == Verdict::uncertain);
+  CHECK_THAT(report.sites[499].reason, contains("too many places"));
+}
+
 TEST_CASE("scan lists what it can't parse, with the remedy, and scans the rest", "[engine][scan]") {
   const TempFolder folder;
   const TempFolder outside;

@@ -6,7 +6,7 @@ namespace {
 /// Walks backwards from a read. A function that returns true has found the name bound on every path.
 class Reach {
  public:
-  Reach(const Nodes& bindings, Nodes& found) : bindings_(bindings), found_(found) {}
+  Reach(const Nodes& bindings, Nodes& found, std::size_t most) : bindings_(bindings), found_(found), most_(most) {}
 
   bool from(const Node& read, const Node& top) {
     for (const Node* at = &read; at != &top && at->kind != Kind::module; at = at->parent) {
@@ -27,10 +27,12 @@ class Reach {
   }
 
  private:
+  [[nodiscard]] bool full() const { return found_.size() > most_; }
+
   /// Returns whether any of them is more than a walrus, which may be skipped.
   bool add(const Node* first, const Node* end, bool walrus_only = false) {
     bool certain = false;
-    for (auto at = std::ranges::lower_bound(bindings_, first); at != bindings_.end() && *at < end; ++at) {
+    for (auto at = std::ranges::lower_bound(bindings_, first); at != bindings_.end() && *at < end && !full(); ++at) {
       const bool walrus = (*at)->parent->kind == Kind::walrus;
       if (walrus || !walrus_only) found_.push_back(*at);
       certain |= !walrus;
@@ -61,7 +63,7 @@ class Reach {
   bool back_from(const Node* end, const Node& owner, Role block) {
     while (true) {
       const auto after = std::ranges::lower_bound(bindings_, end);
-      if (after == bindings_.begin() || after[-1] <= &owner) return false;
+      if (full() || after == bindings_.begin() || after[-1] <= &owner) return false;
       const Node* statement = after[-1];
       while (statement->parent != &owner) statement = statement->parent;
       if (statement->role != block) return false;
@@ -107,6 +109,7 @@ class Reach {
 
   const Nodes& bindings_;
   Nodes& found_;
+  std::size_t most_;
 };
 
 bool is_comprehension(const Node& node) {
@@ -150,7 +153,7 @@ Use use_as_argument(const Node& call) {
 
 }  // namespace
 
-Bindings bindings_of(const Node& read) {
+Bindings bindings_of(const Node& read, std::size_t most) {
   Bindings found;
   const std::string_view name = read.text;
   const Node* at = &read;
@@ -171,12 +174,13 @@ Bindings bindings_of(const Node& read) {
     if (own.empty() && !found.global) continue;
     bool bound = false;
     if (scope == read.scope && scope->node->kind != Kind::lambda && !is_deferred(read)) {
-      bound = Reach(own, found.nodes).from(read, *scope->node);
+      bound = Reach(own, found.nodes, most).from(read, *scope->node);
     } else {
       found.nodes.insert(found.nodes.end(), own.begin(), own.end());
     }
     const Nodes& remote = scope->remote_bindings[name];
     found.nodes.insert(found.nodes.end(), remote.begin(), remote.end());
+    if (found.nodes.size() > most) return {.too_many = true};
     // A class body falls back on the names outside it, and its comprehensions see only those.
     if (!is_class || (bound && !in_comprehension)) break;
   }

@@ -9,9 +9,11 @@ namespace husk::audit {
 struct Bindings {
   Nodes nodes{};
   bool global = false;  ///< The search came to the module, where other modules have a say too.
+  bool too_many = false;  ///< The search gave up, and there are no nodes.
 };
 
-Bindings bindings_of(const Node& read);
+/// Gives up once it has found more than `most`.
+Bindings bindings_of(const Node& read, std::size_t most = SIZE_MAX);
 
 enum class Use {
   reads,    ///< The object is unchanged, and nothing keeps hold of it.

@@ -102,7 +102,10 @@ const Lookup& Resolver::lookup(const Node& read) {
 }
 
 void Resolver::look_up_name(const Node& read, Lookup& found) {
-  Bindings bindings = bindings_of(read);
+  // Without a bound, the work for a long function would grow with the square of its length.
+  constexpr std::size_t most_bindings = 500;
+  Bindings bindings = bindings_of(read, most_bindings);
+  found.too_many = bindings.too_many;
   found.bindings = std::move(bindings.nodes);
   if (!bindings.global) return;
   add_outside_bindings(module_of(read), read.text, read, found);

@@ -40,6 +40,7 @@ struct Lookup {
   Cause doubt{};      ///< Why the bindings may not be all.
   const Node* reached = nullptr;  ///< A read under a computed name, through which a container may change.
   bool on_instance = false;
+  bool too_many = false;  ///< The bindings are left out for their number.
 };
 
 class Reflection;

@@ -69,15 +69,15 @@ Value Evaluator::read(const Node& node) {
   }
   const Lookup& found = resolver_.lookup(node);
   Value value;
+  if (found.too_many || found.bindings.size() > max_fan_in) {
+    value.doubt({&node, "is bound in too many places to follow"});
+    return value.as(shape::any);
+  }
   if (found.unbound.unknown || !found.unbound.known.empty() ||
       std::ranges::all_of(found.bindings, only_declares)) {
     value = Value::foreign(node, "can't be traced to a value in the scanned code");
   }
   if (found.doubt.node != nullptr) value.doubt(found.doubt);
-  if (found.bindings.size() > max_fan_in) {
-    value.doubt({&node, "is bound in too many places to follow"});
-    return value.as(shape::any);
-  }
   for (const Node* binding : found.bindings) {
     const bool is_variable =
         among(binding->kind, {Kind::store, Kind::set_attribute, Kind::alias, Kind::parameter});
