@@ -161,7 +161,8 @@ TEST_CASE("scan stays quick where many classes share the names of their wrappers
 
 TEST_CASE("scan gives up on a name that too many assignments reach", "[engine][scan]") {
   const TempFolder folder;
-  folder.write("long.py", "def f(c, a):\n q = 'SELECT '\n" + repeated(" if a: q += 'x'\n c.execute(q)\n", 600));
+  folder.write("long.py",
+               "def f(c, a):\n q = 'SELECT '\n" + repeated(" if a: q += 'x'\n c.execute(q)\n", 600));
   const ScanReport report = scan_here(folder.path(), {.sandbox = {.timeout = 60s}});
   REQUIRE(report.sites.size() == 600);
   CHECK(report.sites[498].verdict == Verdict::parameterized);

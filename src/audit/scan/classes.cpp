@@ -25,8 +25,9 @@ bool is_rewritten(const Node& class_def) {
 
 bool is_used_as_value(const Node* read) {
   const Node& user = read->parent->kind == Kind::tuple ? *read->parent->parent : *read->parent;
-  const bool compared = user.kind == Kind::compare ||
-                        (user.kind == Kind::call && among(last_name(user), {"isinstance", "issubclass", "super"}));
+  const bool compared =
+      user.kind == Kind::compare ||
+      (user.kind == Kind::call && among(last_name(user), {"isinstance", "issubclass", "super"}));
   return !compared && !among(read->role, {Role::callee, Role::base}) && user.kind != Kind::attribute;
 }
 
@@ -158,9 +159,11 @@ void Resolver::look_in_class(const Target& owner, const Node& read, Lookup& foun
 void Resolver::doubt_if_mangled(const Node& class_def, const Node& read, Lookup& found) {
   if (!read.text.starts_with('_') || read.text.ends_with("__")) return;
   const std::string_view name = class_def.text;
-  const std::string prefix = "_" + std::string(name.substr(std::min(name.find_first_not_of('_'), name.size())));
+  const std::string prefix =
+      "_" + std::string(name.substr(std::min(name.find_first_not_of('_'), name.size())));
   if (read.text.starts_with(prefix + "__") ||
-      (read.text.starts_with("__") && !project_.mentioning(prefix + std::string(read.text)).modules.empty())) {
+      (read.text.starts_with("__") &&
+       !project_.mentioning(prefix + std::string(read.text)).modules.empty())) {
     found.doubt = {&read, "is used under both its private name and its mangled one"};
   }
 }

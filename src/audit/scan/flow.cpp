@@ -6,7 +6,8 @@ namespace {
 /// Walks backwards from a read. A function that returns true has found the name bound on every path.
 class Reach {
  public:
-  Reach(const Nodes& bindings, Nodes& found, std::size_t most) : bindings_(bindings), found_(found), most_(most) {}
+  Reach(const Nodes& bindings, Nodes& found, std::size_t most)
+      : bindings_(bindings), found_(found), most_(most) {}
 
   bool from(const Node& read, const Node& top) {
     for (const Node* at = &read; at != &top && at->kind != Kind::module; at = at->parent) {
@@ -32,7 +33,8 @@ class Reach {
   /// Returns whether any of them is more than a walrus, which may be skipped.
   bool add(const Node* first, const Node* end, bool walrus_only = false) {
     bool certain = false;
-    for (auto at = std::ranges::lower_bound(bindings_, first); at != bindings_.end() && *at < end && !full(); ++at) {
+    for (auto at = std::ranges::lower_bound(bindings_, first); at != bindings_.end() && *at < end && !full();
+         ++at) {
       const bool walrus = (*at)->parent->kind == Kind::walrus;
       if (walrus || !walrus_only) found_.push_back(*at);
       certain |= !walrus;

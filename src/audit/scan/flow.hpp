@@ -8,7 +8,7 @@ namespace husk::audit {
 
 struct Bindings {
   Nodes nodes{};
-  bool global = false;  ///< The search came to the module, where other modules have a say too.
+  bool global = false;    ///< The search came to the module, where other modules have a say too.
   bool too_many = false;  ///< The search gave up, and there are no nodes.
 };
 

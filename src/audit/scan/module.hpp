@@ -65,8 +65,8 @@ struct Module {
   Index renames;     ///< The `b` of `import a as b` or `b = x.a`, by `a`.
   Index subclasses;  ///< By each name in their bases. Also calls of type().
   Nodes star_imports;
-  Nodes opened;  ///< What has attributes set under computed names.
-  std::vector<Reflected> reached;  ///< What has them read so, as by getattr().
+  Nodes opened;                         ///< What has attributes set under computed names.
+  std::vector<Reflected> reached;       ///< What has them read so, as by getattr().
   const Node* opens_globals = nullptr;  ///< A call such as globals() or exec().
   Nodes reaches_globals;                ///< Reads such as `globals()[name]`.
   bool uses_sqlalchemy = false;

@@ -29,9 +29,9 @@ std::vector<const Module*> modules_among(std::initializer_list<const Mentions*> 
 bool Reflection::sets(std::string_view owner, bool is_module) {
   if (!set_) {
     std::vector<Reflected> all;
-    for (const Module* module :
-         modules_among({&project_.calling("setattr"), &project_.calling("__setattr__"), &project_.calling("vars"),
-                        &project_.mentioning("__dict__"), &project_.setting("__class__")})) {
+    for (const Module* module : modules_among({&project_.calling("setattr"), &project_.calling("__setattr__"),
+                                               &project_.calling("vars"), &project_.mentioning("__dict__"),
+                                               &project_.setting("__class__")})) {
       for (const Node* object : module->opened) all.push_back({object, object});
     }
     set_ = trace(std::move(all));
@@ -42,8 +42,8 @@ bool Reflection::sets(std::string_view owner, bool is_module) {
 const Node* Reflection::reaches(std::string_view owner, bool is_module) {
   if (!reached_) {
     std::vector<Reflected> all;
-    for (const Module* module :
-         modules_among({&project_.calling("getattr"), &project_.calling("vars"), &project_.mentioning("__dict__")})) {
+    for (const Module* module : modules_among(
+             {&project_.calling("getattr"), &project_.calling("vars"), &project_.mentioning("__dict__")})) {
       std::ranges::copy_if(module->reached, std::back_inserter(all),
                            [](const Reflected& each) { return use_of(*each.where) != Use::reads; });
     }
@@ -95,7 +95,8 @@ Nodes Reflection::arguments_for(const Node& parameter) {
   int position = static_cast<int>(std::ranges::find(parameters, &parameter) - parameters.begin());
   const bool is_method = owner.kind == Kind::class_def && !has_decorator(function, {"staticmethod"});
   // A method's own object is of its class, which is known already.
-  if (function.kind != Kind::function || (is_method && position-- == 0 && parameter.role != Role::variadic)) return {};
+  if (function.kind != Kind::function || (is_method && position-- == 0 && parameter.role != Role::variadic))
+    return {};
   if (parameter.role == Role::keyword_only) position = -1;
 
   Nodes given;

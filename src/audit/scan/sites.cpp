@@ -28,7 +28,11 @@ const Node* called_as(const Node& function) {
 class Search {
  public:
   Search(Project& project, const CancelToken& cancel)
-      : project_(project), reflection_(project), resolver_(project, &reflection_), evaluator_(project, resolver_), cancel_(cancel) {}
+      : project_(project),
+        reflection_(project),
+        resolver_(project, &reflection_),
+        evaluator_(project, resolver_),
+        cancel_(cancel) {}
 
   std::vector<Finding> run(const std::vector<Sink>& sinks) {
     std::vector<std::string_view> names(sinks.size());
