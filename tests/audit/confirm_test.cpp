@@ -108,8 +108,19 @@ TEST_CASE("each wall is named, and the other findings go on", "[engine][confirm]
   check_marks("plain", {"walls.py"}, {.timeout = 20s});
 }
 
+TEST_CASE("code that uses up the memory is uncertain", "[engine][confirm]") {
+  const TempFolder repo;
+  repo.write("app.py",
+             "import os\ndef f(word):\n    big = b'x' * (256 << 20)\n    os.system('echo ' + word)\n");
+  const auto findings =
+      confirm_here(repo.path(), {.findings = {{{{"app.py", 4}, Weakness::command_injection}}},
+                                 .sandbox = {.timeout = 40s, .memory = MiB(96)}});
+  CHECK(findings.at(0).reason == "out_of_memory");
+  CHECK(findings.at(0).next_step == "Raise --memory");
+}
+
 TEST_CASE("Flask views are driven through their factory and routes", "[engine][confirm]") {
-  const auto findings = check_marks("flask_shop", {"shop/__init__.py", "shop/pages.py"},
+  const auto findings = check_marks("flask_shop", {"shop/__init__.py", "shop/pages.py", "shop/account.py"},
                                     {.timeout = 80s, .image = "husk-test-web"});
   CHECK(entered_at(findings, "create_app.nested").evidence.input == "json:message.text");
   CHECK(entered_at(findings, "create_app.nested").evidence.inputs.at("cookie:role") == "admin");
@@ -121,8 +132,8 @@ TEST_CASE("FastAPI routes get only what their schema lets through", "[engine][co
 
 TEST_CASE("Django views get a database, fixtures, a user and the rows that they look up",
           "[engine][confirm]") {
-  const auto findings =
-      check_marks("django_shop", {"shop/views.py"}, {.timeout = 80s, .image = "husk-test-web"});
+  const auto findings = check_marks("django_shop", {"shop/views.py", "shop/api.py"},
+                                    {.timeout = 80s, .image = "husk-test-web"});
   CHECK(has_note(entered_at(findings, "orders"), "a row was made: shop.Customer(name='huskaa')"));
   CHECK(has_note(entered_at(findings, "WhenOpen.put"), "loaded the fixture shop/fixtures/branches.json"));
 }

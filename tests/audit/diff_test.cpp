@@ -66,6 +66,11 @@ TEST_CASE("a diff reads and changes only the repo's own files", "[confirm]") {
   }
 }
 
+TEST_CASE("a diff over the limit is refused", "[confirm]") {
+  const std::string diff(audit::max_patch_size.bytes + 1, '\n');
+  CHECK(text::contains(refusal(ErrorKind::invalid_input, [&] { parse_diff(".", diff); }), "limit of 4 MiB"));
+}
+
 TEST_CASE("patches merge unless they change the same lines", "[confirm]") {
   const auto change = [](const std::vector<Edit>& edits) {
     return Changes{{"f", {.old = {"a\n", "b\n"}, .edits = edits}}};

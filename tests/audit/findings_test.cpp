@@ -90,6 +90,21 @@ TEST_CASE("many findings in a long file take linear time", "[confirm]") {
   CHECK(std::chrono::steady_clock::now() - start < std::chrono::seconds(20));
 }
 
+TEST_CASE("a findings file over the limit is refused", "[confirm]") {
+  const TempFolder folder;
+  const auto file = folder.write("findings.json", "");
+  std::filesystem::resize_file(file, audit::max_findings_size.bytes + 1);
+  CHECK(text::contains(refusal(ErrorKind::invalid_input, [&] { audit::read_findings(file); }), "256 MiB"));
+}
+
+TEST_CASE("a diff that isn't UTF-8 is in the JSON as base64 too", "[confirm]") {
+  const auto json_for = [](const char* diff) {
+    return to_json(audit::SettledFinding{.patch = {{.diff = diff}}});
+  };
+  CHECK(text::contains(json_for("+\xe9\n"), R"("diff_base64": "K+kK")"));
+  CHECK(!text::contains(json_for("+\xc3\xa9\n"), "diff_base64"));
+}
+
 TEST_CASE("a path from another machine is found by the repo's name, but not one in another copy",
           "[confirm]") {
   const TempFolder folder;

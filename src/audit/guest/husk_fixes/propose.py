@@ -46,24 +46,30 @@ def _calls(source: Source, statement: ast.stmt) -> list[ast.Call]:
 
 def _attempts(kind: str, call: dict[str, Any]) -> Iterator[tuple[Source, Callable[[], None]]]:
     """For each of the call's places, from the sink outwards. A function that wraps the sink counts as one."""
-    wrapper = ""
+    wrappers: dict[str, int] = {}  # The last place's function, and which of its arguments is the text.
     for place in call["places"]:
         source = _source(place["path"])
         statement = _statement(source, place["line"])
-        rule = shell if kind == "command_injection" else sql
-        sinks = [
-            at for at in _calls(source, statement) if rule.is_sink(at) or called_name(at) == wrapper != ""
-        ]
-        wrapper = place["function"]
         if kind == "path_traversal":
             yield source, functools.partial(paths.mend, source, statement)
-        elif kind == "command_injection":
-            yield from ((source, functools.partial(shell.mend, source, sink)) for sink in sinks)
-        else:
-            driver = Driver(call["style"], call["dialect"])
-            yield from ((source, functools.partial(sql.mend, source, s, driver)) for s in sinks if s.args)
-            # A wrapper has to hand on the values too.
-            wrapper *= any(isinstance(given, ast.Name) for sink in sinks for given in sink.args[1:2])
+            continue
+        rule = shell if kind == "command_injection" else sql
+        sinks = [
+            (at, wrappers.get(called_name(at), 0))
+            for at in _calls(source, statement)
+            if rule.is_sink(at) or called_name(at) in wrappers
+        ]
+        if rule is shell:
+            yield from ((source, functools.partial(shell.mend, source, sink)) for sink, _ in sinks)
+            wrappers = {place["function"]: 0}
+            continue
+        wrappers = {}
+        driver = Driver(call["style"], call["dialect"])
+        for sink, position in sinks:
+            if position < len(sink.args):
+                yield source, functools.partial(sql.mend, source, sink, driver, position)
+            if (outer := sql.position_in_wrapper(source, sink, position)) is not None:
+                wrappers[place["function"]] = outer
 
 
 def _mend(kind: str, call: dict[str, Any]) -> None:

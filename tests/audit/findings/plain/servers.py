@@ -24,3 +24,9 @@ def escaped_by_the_driver(name):
     connection = pymysql.connect(host="localhost")
     # sql: neutralised
     connection.cursor().execute("SELECT id FROM users WHERE name = " + connection.escape(name))
+
+
+def passed_as_a_value_and_spliced(order):
+    cursor = psycopg2.connect(host="localhost").cursor()
+    # sql: structure_changed
+    cursor.execute("SELECT id FROM users ORDER BY %s", [psycopg2.extensions.AsIs(order)])

@@ -119,3 +119,21 @@ def needs_a_row(title, **changes):
     if db.execute("SELECT title FROM notes WHERE title = ?", (title,)).fetchone():
         # sql: structure_changed
         db.execute(f"UPDATE notes SET title = '{changes['to']}'")
+
+
+def run_query(db, sql, values=()):
+    return db.execute(sql, values).fetchall()
+
+
+def through_a_wrapper(db, name):
+    # sql: structure_changed validated
+    return run_query(db, f"SELECT '{name}'")
+
+
+class Notes:
+    def query(self, sql, values=()):
+        return sqlite3.connect(":memory:").execute(sql, values).fetchall()
+
+    def through_a_method(self, name):
+        # sql: structure_changed validated
+        return self.query(f"SELECT '{name}', ?", (1,))

@@ -98,3 +98,9 @@ def option_injection(name):
 
 # sql: stale_line
 # The flagged statement has moved.
+
+
+def calls_too_often(db, name):
+    for _ in range(2000):
+        # sql: too_many_calls
+        db.execute("SELECT ?", [name])

@@ -32,8 +32,11 @@ def _accepted(field: Any) -> object:
     for choice in getattr(field, "choices", None) or ():
         if key := choice[0] if isinstance(choice, (tuple, list)) else choice:
             return key
-    names = " ".join(type(part).__name__ for part in [field, *field.validators])
-    return next((text for kind, text in _BY_KIND if kind in names), None)
+    parts = [field, *field.validators]
+    names = " ".join(type(part).__name__ for part in parts)
+    text = next((text for kind, text in _BY_KIND if kind in names), None)
+    bounds = (getattr(part, name, None) for part in parts for name in ("min_value", "min"))
+    return str(next((bound for bound in bounds if bound), 1)) if text == "1" else text
 
 
 def _supply(fields: Mapping[str, Any]) -> None:

@@ -199,6 +199,8 @@ class _MissingDrivers(MetaPathFinder, Loader):
             _adapt(module)
         if module.__name__ in ("pymysql", "MySQLdb"):
             vars(module)["cursors"] = module
+        if module.__name__ == "psycopg2":
+            vars(module)["extensions"] = module
 
 
 def install() -> None:
