@@ -12,7 +12,7 @@ std::string bundle(const std::function<void(std::string& source)>& edit) {
   std::string modules;
   for (std::string name :
        {"supervisor/arguments", "supervisor/caller", "supervisor/watch", "hook/audit", "supervisor/channel",
-        "supervisor/interpreter", "supervisor/job", "supervisor/main", "supervisor/reuse",
+        "supervisor/interpreter", "supervisor/job", "supervisor/main", "supervisor/paths", "supervisor/reuse",
         "supervisor/survey", "supervisor/system", "supervisor/workspace", "hook/forking", "hook/plots",
         "hook/quick_exit", "hook/test", "hook/sitecustomize"}) {
     std::string text(source(name + ".py"));

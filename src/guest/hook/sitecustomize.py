@@ -103,6 +103,7 @@ def take_job(extras: Extras, audit: "Any") -> None:
     getattr(sys, "orig_argv", []).extend(args)
     for path in [path for path in sys.path_importer_cache if path.startswith("/tmp")]:
         del sys.path_importer_cache[path]  # It was looked at before the job's files were there.
+    sys.path_importer_cache[sys.argv[0]] = None  # As CPython would find: it is no archive and no folder.
     if audit:
         sys.addaudithook(audit.hook)
 

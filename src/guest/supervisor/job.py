@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from supervisor import survey, system
+from supervisor import paths, survey, system
 from supervisor.channel import CHUNK, CREDIT, ERR, EXIT, OUT, STDIN, STOP, Channel, Fields, encode
 from supervisor.interpreter import Interpreter
 
@@ -63,7 +63,7 @@ class Job:
             "cpu_us": max(0, int(self._cpu * 1e6)),
             "peak_kib": self._peak_kib,
             "oom_kills": survey.oom_kills(),
-            "test_finished": int(os.path.lexists("/tmp/.husk-test-finished")),
+            "test_finished": int(paths.exists(b"/tmp/.husk-test-finished")),
         }
         self._channel.send(EXIT, encode(dict(ending)))
 
@@ -72,7 +72,7 @@ class Job:
         its first ancestor is there throughout, alive or as a zombie."""
         if not self._template_pid:
             return False
-        return {int(name) for name in os.listdir("/proc") if name.isdigit()} == {1, self._template_pid}
+        return {int(name) for name in paths.listdir(b"/proc") if name.isdigit()} == {1, self._template_pid}
 
     def _step(self, deadline: float) -> None:
         while frame := self._channel.take():

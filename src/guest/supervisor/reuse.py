@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import select
+import stat
 import sys
 
-from supervisor import survey
+from supervisor import paths, survey
 from supervisor.channel import Channel, Failure
 from supervisor.interpreter import Interpreter
 from supervisor.system import AsScript, socket
@@ -22,10 +23,10 @@ class Template:
         self.pid = interpreter.pid
         self._control = socket.socket(fileno=interpreter.control)
         # The filter knows its process id, but not those of any threads that a preloaded module has started.
-        self._limits = survey.read(f"/proc/{self.pid}/limits")
+        self._limits = survey.read(b"/proc/%d/limits" % self.pid)
 
     def untouched(self) -> bool:
-        if survey.read(f"/proc/{self.pid}/limits") != self._limits:
+        if survey.read(b"/proc/%d/limits" % self.pid) != self._limits:
             return False
         try:
             return os.waitpid(self.pid, os.WNOHANG | os.WUNTRACED | os.WCONTINUED)[0] == 0
@@ -45,24 +46,26 @@ class Template:
 
 def space() -> list[tuple[int, int]]:
     """Also counts a deleted file that is kept alive, which no listing shows."""
-    return [(usage.f_bfree, usage.f_ffree) for usage in map(os.statvfs, _SCRATCH)]
+    return [(usage.f_bfree, usage.f_ffree) for usage in map(os.fstatvfs, map(paths.held, _SCRATCH))]
 
 
 def _empty(top: bytes) -> None:
     """Moves subfolders up in place of descending, so that no depth is too much for it."""
     folders = [top]
     for folder in folders:
-        with os.scandir(folder) as listing:
-            entries = [(entry.path, entry.is_dir(follow_symlinks=False)) for entry in listing]
-        for path, is_folder in entries:
-            if not is_folder:
-                os.unlink(path)
+        for name in paths.listdir(folder):
+            path = folder + b"/" + name
+            if not stat.S_ISDIR(paths.at(os.lstat, path).st_mode):
+                paths.at(os.unlink, path)
                 continue
-            os.chmod(path, 0o700)
-            folders.append(path if folder == top else top + b"/" + os.urandom(12).hex().encode())
-            os.rename(path, folders[-1])
+            paths.at(os.chmod, path, 0o700)
+            if folder == top:
+                folders.append(path)
+            else:
+                folders.append(top + b"/" + os.urandom(12).hex().encode())
+                os.rename(path, folders[-1])
         if folder != top:
-            os.rmdir(folder)
+            paths.at(os.rmdir, folder)
 
 
 def wipe(space_when_new: list[tuple[int, int]]) -> bool:
@@ -70,9 +73,9 @@ def wipe(space_when_new: list[tuple[int, int]]) -> bool:
     with AsScript():
         for top in _SCRATCH:
             _empty(top)
-    return not any(map(os.listdir, _SCRATCH)) and space() == space_when_new and not _forks_refused()
+    return not any(map(paths.listdir, _SCRATCH)) and space() == space_when_new and not _forks_refused()
 
 
 def _forks_refused() -> bool:
-    events = survey.read("/sys/fs/cgroup/pids.events") or survey.read("/sys/fs/cgroup/pids/pids.events")
+    events = survey.read(b"/sys/fs/cgroup/pids.events") or survey.read(b"/sys/fs/cgroup/pids/pids.events")
     return events is not None and events.split()[1] != b"0"

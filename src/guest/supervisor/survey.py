@@ -5,23 +5,23 @@ from __future__ import annotations
 import os
 import sys
 
-from supervisor import system
+from supervisor import paths, system
 
-_EVENT_FILES = ("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control")
+_EVENT_FILES = (b"/sys/fs/cgroup/memory.events", b"/sys/fs/cgroup/memory/memory.oom_control")
 
 
-def read(path: str) -> bytes | None:
+def read(path: bytes) -> bytes | None:
     try:
-        with open(path, "rb", buffering=0) as file:
+        with open(path, "rb", buffering=0, opener=paths.opener) as file:
             return file.read()
     except OSError:
         return None
 
 
-def facts(paths: list[bytes]) -> dict[str, object]:
+def facts(files: list[bytes]) -> dict[str, object]:
     """The contents of those files that exist, and what no file shows."""
     return {
-        **{path.decode(): read(path.decode()) for path in paths},
+        **{path.decode(): read(path) for path in files},
         "pid": os.getpid(),
         "uid": os.getuid(),
         "machine": os.uname().machine if sys.maxsize > 1 << 32 else "a 32-bit Python",

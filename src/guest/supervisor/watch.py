@@ -121,7 +121,7 @@ class Watcher:
                 self._channel.send(HINTS)
         elif not data:
             del self._channel.duties[fd]
-            status = survey.read(f"/proc/{self._main_pid}/stat")
+            status = survey.read(b"/proc/%d/stat" % self._main_pid)
             if self._calls and status and not int(status.rpartition(b")")[2].split()[6]) & _PF_EXITING:
                 self._channel.send(HINTS)
         return bool(data)

@@ -6,6 +6,7 @@ import os
 import stat
 import time
 
+from supervisor import paths
 from supervisor.channel import CHUNK, DATA, FILE, SKIPPED, Channel, Failure, Fields, encode
 from supervisor.system import AsScript
 
@@ -23,7 +24,7 @@ def _fingerprint(status: os.stat_result) -> tuple[int, ...]:
 def _checksum(name: bytes) -> int:
     """A write through a memory mapping changes none of a file's times on a tmpfs."""
     value = 0
-    with open(WORK + b"/" + name, "rb", buffering=0) as file:
+    with open(WORK + b"/" + name, "rb", buffering=0, opener=paths.opener) as file:
         while data := file.read(CHUNK):
             value = hash((value, data))
     return value
@@ -32,8 +33,8 @@ def _checksum(name: bytes) -> int:
 class Workspace:
     def __init__(self) -> None:
         with AsScript():
-            os.mkdir(WORK)
-            os.mkdir(HOME)
+            paths.at(os.mkdir, WORK)
+            paths.at(os.mkdir, HOME)
         self.given: dict[bytes, tuple[tuple[int, ...], int]] = {}
         self._name = b""
         self._fd = -1
@@ -50,9 +51,11 @@ class Workspace:
                 elif kind == FILE:
                     fields = Fields(payload)
                     self._name, self._missing = fields["name"], int(fields["size"])
-                    self._fd = os.open(WORK + b"/" + self._name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644)
+                    self._fd = paths.at(
+                        os.open, WORK + b"/" + self._name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644
+                    )
                 else:
-                    os.mkdir(WORK + b"/" + payload)
+                    paths.at(os.mkdir, WORK + b"/" + payload)
                     return
                 if not self._missing:
                     self._close()
@@ -85,7 +88,7 @@ class Collection:
     def send(self) -> None:
         with AsScript():
             try:
-                replaced = not stat.S_ISDIR(os.lstat(WORK).st_mode)
+                replaced = not stat.S_ISDIR(paths.at(os.lstat, WORK).st_mode)
             except FileNotFoundError:
                 return
             if replaced:
@@ -94,14 +97,14 @@ class Collection:
             # Breadth first, so that a crowded subfolder doesn't use up the caps before the top one is done.
             folders = [b""]
             for folder in folders:
-                os.chmod(WORK + b"/" + folder, 0o700)
-                for name in sorted(os.listdir(WORK + b"/" + folder)):
+                paths.at(os.chmod, WORK + b"/" + folder, 0o700)
+                for name in sorted(paths.listdir(WORK + b"/" + folder)):
                     if self._visit(folder + name):
                         folders.append(folder + name + b"/")
 
     def _visit(self, name: bytes) -> bool:
         """True for a folder to enter."""
-        status = os.lstat(WORK + b"/" + name)
+        status = paths.at(os.lstat, WORK + b"/" + name)
         if len(name) > _MAX_PATH or name.count(b"/") >= _MAX_DEPTH:
             self._skip(name, "too_deep")
         elif stat.S_ISDIR(status.st_mode):
@@ -128,9 +131,9 @@ class Collection:
         self._files_left -= 1
         self._bytes_left -= status.st_size
         if not status.st_mode & stat.S_IRUSR:
-            os.chmod(WORK + b"/" + name, 0o600)
+            paths.at(os.chmod, WORK + b"/" + name, 0o600)
         self._channel.send(FILE, encode({"name": name, "size": status.st_size}))
-        with open(WORK + b"/" + name, "rb", buffering=0) as file:
+        with open(WORK + b"/" + name, "rb", buffering=0, opener=paths.opener) as file:
             while data := file.read(CHUNK):
                 self._channel.send(DATA, data)
                 if self._channel.congested:

@@ -1,0 +1,53 @@
+"""Reaches absolute paths from a held descriptor of their mount.
+
+Where the image is on FUSE, each look-up that starts at "/" waits for the file system's daemon.
+"""
+
+from __future__ import annotations
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    T = TypeVar("T")
+
+_MOUNTS = (b"/tmp", b"/dev/shm", b"/proc", b"/sys")
+_held: dict[bytes, int] = {}
+
+
+def at(call: Callable[..., T], path: bytes, *args: object) -> T:
+    """`call(path, *args)`, for a function of `os` that takes a `dir_fd`."""
+    for mount in _MOUNTS:
+        if (path + b"/").startswith(mount + b"/"):
+            return call(path[len(mount) + 1 :] or b".", *args, dir_fd=held(mount))
+    return call(path, *args)
+
+
+def held(mount: bytes) -> int:
+    if mount not in _held:
+        _held[mount] = os.open(mount, os.O_RDONLY | os.O_DIRECTORY)
+    return _held[mount]
+
+
+def opener(path: bytes, flags: int) -> int:
+    """For `open`."""
+    return at(os.open, path, flags)
+
+
+def listdir(folder: bytes) -> list[bytes]:
+    fd = opener(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        return [os.fsencode(name) for name in os.listdir(fd)]
+    finally:
+        os.close(fd)
+
+
+def exists(path: bytes) -> bool:
+    try:
+        at(os.lstat, path)
+    except OSError:
+        return False
+    return True
