@@ -217,26 +217,28 @@ void measure_rates(const std::string& folder, const std::string& tasks_file) {
     Pool pool({.size = jobs, .reuse_containers = reuse, .expected_jobs = total});
     in_parallel(2 * jobs, total, [&](std::size_t i) { output_of(pool.detonate(programs[i % count])); });
   };
-  const auto rate = [](std::size_t total, const std::function<void()>& work) {
-    return static_cast<double>(total) / seconds_for(work);
-  };
+  const auto plain = [&](std::size_t i) { output_of(plain_recipe({}, {"python3", "-"}), programs[i]); };
+  const auto bare = [&](std::size_t i) { output_of({folder + "/bare/bin/python", paths[i % count]}); };
 
   fmt::print(
       "\n| Jobs at once | Plain recipe | husk, a container each | Unsandboxed, ten times over | husk, reuse, "
       "ten times over |\n"
       "| --- | --- | --- | --- | --- |\n");
   for (const int jobs : {2, 4}) {
-    const double plain = rate(count, [&] {
-      in_parallel(jobs, count,
-                  [&](std::size_t i) { output_of(plain_recipe({}, {"python3", "-"}), programs[i]); });
-    });
-    const double fresh = rate(count, [&] { through_pool(jobs, false, count); });
-    const double bare = rate(10 * count, [&] {
-      in_parallel(jobs, 10 * count,
-                  [&](std::size_t i) { output_of({folder + "/bare/bin/python", paths[i % count]}); });
-    });
-    const double reuse = rate(10 * count, [&] { through_pool(jobs, true, 10 * count); });
-    fmt::print("| {} | {:.2f}/s | {:.2f}/s | {:.1f}/s | {:.1f}/s |\n", jobs, plain, fresh, bare, reuse);
+    const std::array<std::pair<std::size_t, std::function<void()>>, 4> works{{
+        {count, [&] { in_parallel(jobs, count, plain); }},
+        {count, [&] { through_pool(jobs, false, count); }},
+        {10 * count, [&] { in_parallel(jobs, 10 * count, bare); }},
+        {10 * count, [&] { through_pool(jobs, true, 10 * count); }},
+    }};
+    // There and back again, so that a machine that speeds up or slows down favours no side.
+    std::array<double, 4> seconds{};
+    for (const std::size_t side : {0U, 1U, 2U, 3U, 3U, 2U, 1U, 0U})
+      seconds.at(side) += seconds_for(works.at(side).second);
+    fmt::print("| {} |", jobs);
+    for (std::size_t side = 0; side < works.size(); ++side)
+      fmt::print(" {:.2f}/s |", 2 * static_cast<double>(works.at(side).first) / seconds.at(side));
+    fmt::print("\n");
   }
 }
 
