@@ -10,6 +10,7 @@ import os
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from io import FileIO
     from typing import TypeVar
 
     T = TypeVar("T")
@@ -32,13 +33,12 @@ def held(mount: bytes) -> int:
     return _held[mount]
 
 
-def opener(path: bytes, flags: int) -> int:
-    """For `open`."""
-    return at(os.open, path, flags)
+def reader(path: bytes) -> FileIO:
+    return open(at(os.open, path, os.O_RDONLY), "rb", buffering=0)
 
 
 def listdir(folder: bytes) -> list[bytes]:
-    fd = opener(folder, os.O_RDONLY | os.O_DIRECTORY)
+    fd = at(os.open, folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
         return [os.fsencode(name) for name in os.listdir(fd)]
     finally:

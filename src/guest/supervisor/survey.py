@@ -12,7 +12,7 @@ _EVENT_FILES = (b"/sys/fs/cgroup/memory.events", b"/sys/fs/cgroup/memory/memory.
 
 def read(path: bytes) -> bytes | None:
     try:
-        with open(path, "rb", buffering=0, opener=paths.opener) as file:
+        with paths.reader(path) as file:
             return file.read()
     except OSError:
         return None

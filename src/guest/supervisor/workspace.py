@@ -24,7 +24,7 @@ def _fingerprint(status: os.stat_result) -> tuple[int, ...]:
 def _checksum(name: bytes) -> int:
     """A write through a memory mapping changes none of a file's times on a tmpfs."""
     value = 0
-    with open(WORK + b"/" + name, "rb", buffering=0, opener=paths.opener) as file:
+    with paths.reader(WORK + b"/" + name) as file:
         while data := file.read(CHUNK):
             value = hash((value, data))
     return value
@@ -133,7 +133,7 @@ class Collection:
         if not status.st_mode & stat.S_IRUSR:
             paths.at(os.chmod, WORK + b"/" + name, 0o600)
         self._channel.send(FILE, encode({"name": name, "size": status.st_size}))
-        with open(WORK + b"/" + name, "rb", buffering=0, opener=paths.opener) as file:
+        with paths.reader(WORK + b"/" + name) as file:
             while data := file.read(CHUNK):
                 self._channel.send(DATA, data)
                 if self._channel.congested:
