@@ -3,6 +3,7 @@
 The script can close, forge or disable all of this, so the host takes it as advice.
 """
 
+import _ctypes  # noqa: F401 - Its first import may map a page for code, which would count against the script.
 import os
 import sys
 
