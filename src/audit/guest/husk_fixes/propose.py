@@ -14,9 +14,10 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from . import paths, shell, sql, variables
+from . import paths, shell, sql, variables, wrappers
 from .placeholders import Driver
 from .source import NoRule, Source, called_name, end
+from .wrappers import Signature
 
 _sources: list[Source] = []
 
@@ -46,7 +47,7 @@ def _calls(source: Source, statement: ast.stmt) -> list[ast.Call]:
 
 def _attempts(kind: str, call: dict[str, Any]) -> Iterator[tuple[Source, Callable[[], None]]]:
     """For each of the call's places, from the sink outwards. A function that wraps the sink counts as one."""
-    wrappers: dict[str, int] = {}  # The last place's function, and which of its arguments is the text.
+    wrapper: dict[str, Signature] = {}  # The last place's function, if it is one.
     for place in call["places"]:
         source = _source(place["path"])
         statement = _statement(source, place["line"])
@@ -55,21 +56,21 @@ def _attempts(kind: str, call: dict[str, Any]) -> Iterator[tuple[Source, Callabl
             continue
         rule = shell if kind == "command_injection" else sql
         sinks = [
-            (at, wrappers.get(called_name(at), 0))
+            (at, wrapper.get(called_name(at), Signature()))
             for at in _calls(source, statement)
-            if rule.is_sink(at) or called_name(at) in wrappers
+            if rule.is_sink(at) or called_name(at) in wrapper
         ]
         if rule is shell:
             yield from ((source, functools.partial(shell.mend, source, sink)) for sink, _ in sinks)
-            wrappers = {place["function"]: 0}
+            wrapper = {place["function"]: Signature()}
             continue
-        wrappers = {}
+        wrapper = {}
         driver = Driver(call["style"], call["dialect"])
-        for sink, position in sinks:
-            if position < len(sink.args):
-                yield source, functools.partial(sql.mend, source, sink, driver, position)
-            if (outer := sql.position_in_wrapper(source, sink, position)) is not None:
-                wrappers[place["function"]] = outer
+        for sink, signature in sinks:
+            if signature.position < len(sink.args):
+                yield source, functools.partial(sql.mend, source, sink, driver, signature)
+            if outer := wrappers.around(source, sink, signature):
+                wrapper[place["function"]] = outer
 
 
 def _mend(kind: str, call: dict[str, Any]) -> None:

@@ -9,6 +9,7 @@ from . import pieces, spelling, templates, variables
 from .placeholders import UNBINDABLE, Binder, Driver
 from .source import NoRule, Source, called_name
 from .templates import Part
+from .wrappers import Signature
 
 _SINKS = re.compile(r"execute|raw|read_sql(_query)?|exec_driver_sql|execute_sql|fetch(row|val)?")
 
@@ -64,31 +65,19 @@ def _bind_whole(source: Source, query: ast.expr, driver: Driver, given: list[ast
     return arguments
 
 
-def position_in_wrapper(source: Source, sink: ast.Call, position: int) -> int | None:
-    """Which argument of the function around `sink` is the query: the one before the values it hands on."""
-    function = source.scope(sink)
-    if not isinstance(function, (ast.FunctionDef, ast.AsyncFunctionDef)):
-        return None
-    names = [each.arg for each in function.args.args if each.arg not in ("self", "cls")]
-    values = sink.args[position + 1 : position + 2]
-    name = values[0].id if values and isinstance(values[0], ast.Name) else ""
-    return names.index(name) - 1 if name in names[1:] else None
-
-
-def mend(source: Source, call: ast.Call, driver: Driver, position: int) -> None:
+def mend(source: Source, call: ast.Call, driver: Driver, signature: Signature) -> None:
+    position = signature.position
     is_pandas, is_raw = called_name(call).startswith("read_sql"), called_name(call) == "raw"
     given = None if is_pandas else next(iter(call.args[position + 1 :]), None)
     listed = given.elts if isinstance(given, (ast.Tuple, ast.List)) and driver.style != "$1" else None
     query = _without_text(call.args[position])
     steps = variables.steps(source, query)
     is_listed = listed is not None and len(steps) < 2 and not any(isinstance(v, ast.Starred) for v in listed)
-    by_keyword = any(
-        keyword.arg in (None, "params", "parameters", "vars", "args") for keyword in call.keywords
-    )
-    if (given and not is_listed) or by_keyword:
-        raise NoRule("the call has parameters that aren't listed in it")
+    by_keyword = any(keyword.arg in (None, *signature.keywords) for keyword in call.keywords)
     if isinstance(query, ast.Name) and not variables.is_set_only_by_steps(source, query):
         raise NoRule("the query isn't wholly built in the function that runs it")
+    if (given and not is_listed) or by_keyword:
+        raise NoRule("the call has parameters that aren't listed in it")
     if query is not call.args[position] or any(_without_text(step.value) is not step.value for step in steps):
         driver = driver._replace(style=":name")
     elif is_raw:

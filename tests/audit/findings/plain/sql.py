@@ -1,7 +1,10 @@
+import logging
 import re
 import sqlite3
 
 from store import connect
+
+CACHE = {}
 
 
 def vulnerable(name):
@@ -128,6 +131,43 @@ def run_query(db, sql, values=()):
 def through_a_wrapper(db, name):
     # sql: structure_changed validated
     return run_query(db, f"SELECT '{name}'")
+
+
+def run_logged(db, sql, /, values=None):
+    logging.debug("running %s", sql)
+    bound = values or ()
+    cursor = db.execute(sql, bound)
+    return cursor.fetchall() if sql.lstrip().upper().startswith("SELECT") else None
+
+
+def through_a_wrapper_that_logs(db, name):
+    # sql: structure_changed validated
+    return run_logged(db, f"SELECT '{name}'")
+
+
+def with_values_by_keyword(db, name):
+    # sql: structure_changed needs_review
+    return run_query(db, f"SELECT '{name}', ?", values=(1,))
+
+
+def run_cached(db, sql, values=()):
+    if sql not in CACHE:
+        CACHE[sql] = db.execute(sql, values).fetchall()
+    return CACHE[sql]
+
+
+def through_a_cache_by_text(db, name):
+    # sql: structure_changed needs_review
+    return run_cached(db, f"SELECT '{name}'")
+
+
+def run_labelled(db, sql, label, values=()):
+    return label, db.execute(sql, values).fetchall()
+
+
+def with_an_argument_between(db, name):
+    # sql: structure_changed needs_review
+    return run_labelled(db, f"SELECT '{name}'", f"about '{name}'")
 
 
 class Notes:
