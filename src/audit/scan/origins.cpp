@@ -14,6 +14,9 @@ void Origins::follow(const Node& object) {
   const std::string_view name = last_name(object);
   names.insert(name);
   if (object.kind == Kind::call) follow_call(object);
+  if (object.kind == Kind::attribute) {
+    for (const Node* store : module_of(object).attribute_stores[name]) follow(assigned_value(*store));
+  }
   for (const Scope* scope = object.scope; scope != nullptr; scope = scope->outer) {
     if (scope->node->kind == Kind::class_def && among(name, {"self", "cls", "super", "type", "__class__"}))
       names.insert(scope->node->text);

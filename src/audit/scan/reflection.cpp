@@ -15,6 +15,26 @@ bool may_be_module(const Node& object) {
          });
 }
 
+bool names(const Module& module, std::string_view name) {
+  return !module.names[name].empty() || !module.attributes[name].empty() || !module.imports[name].empty() ||
+         !module.top().bindings[name].empty();
+}
+
+/// Whether it is subclassed, stored or handed on, and so may be called by another name.
+bool is_passed(const Module& module, std::string_view name) {
+  const auto passes = [](const Node* use) { return use->role != Role::callee; };
+  return std::ranges::any_of(module.names[name], passes) ||
+         std::ranges::any_of(module.attributes[name], passes);
+}
+
+/// What `*rest` at this position, or `**rest`, may take.
+Nodes arguments_from(const Node& call, int position) {
+  Nodes given = call.children(Role::argument);
+  std::erase_if(given, [&](const Node* each) { return each->kind != Kind::starred && position-- > 0; });
+  for (const Node* keyword : call.children(Kind::keyword)) given.push_back(&keyword->child(Role::value));
+  return given;
+}
+
 /// Each once, in a fixed order.
 std::vector<const Module*> modules_among(std::initializer_list<const Mentions*> all) {
   std::vector<const Module*> modules;
@@ -36,7 +56,7 @@ bool Reflection::sets(std::string_view owner, bool is_module) {
     }
     set_ = trace(std::move(all));
   }
-  return set_->contains({std::string(owner), is_module});
+  return set_->find(owner, is_module) != nullptr;
 }
 
 const Node* Reflection::reaches(std::string_view owner, bool is_module) {
@@ -49,8 +69,20 @@ const Node* Reflection::reaches(std::string_view owner, bool is_module) {
     }
     reached_ = trace(std::move(all));
   }
-  const auto found = reached_->find({std::string(owner), is_module});
-  return found == reached_->end() ? nullptr : found->second;
+  return reached_->find(owner, is_module);
+}
+
+void Reflection::Owners::lose_in(const Module& module, const Node* where) {
+  if (std::ranges::none_of(lost, [&](const auto& each) { return each.first == &module; }))
+    lost.emplace_back(&module, where);
+}
+
+const Node* Reflection::Owners::find(std::string_view owner, bool is_module) const {
+  if (const auto found = named.find({std::string(owner), is_module}); found != named.end())
+    return found->second;
+  if (is_module) return nullptr;
+  const auto found = std::ranges::find_if(lost, [&](const auto& each) { return names(*each.first, owner); });
+  return found == lost.end() ? nullptr : found->second;
 }
 
 /// What a function does to its parameter, it does to each caller's argument.
@@ -64,7 +96,8 @@ Reflection::Owners Reflection::trace(std::vector<Reflected> waiting) {
     add_owners(next, origins, owners);
     for (const Node* parameter : origins.parameters) {
       if (!followed.insert(parameter).second) continue;
-      for (const Node* given : arguments_for(*parameter)) waiting.push_back({given, next.where});
+      for (const Node* given : arguments_for(*parameter, next.where, owners))
+        waiting.push_back({given, next.where});
     }
   }
   return owners;
@@ -72,8 +105,12 @@ Reflection::Owners Reflection::trace(std::vector<Reflected> waiting) {
 
 void Reflection::add_owners(const Reflected& reflected, const Origins& origins, Owners& owners) {
   const auto add = [&](std::string_view name, bool is_module) {
-    owners.try_emplace({std::string(name), is_module}, reflected.where);
+    owners.named.try_emplace({std::string(name), is_module}, reflected.where);
   };
+  const Module& module = module_of(*reflected.object);
+  if (origins.of_module) add(stem_of(location_of(module)), true);
+  if (reflected.object->kind != Kind::scalar && resolver_.targets(*reflected.object).unknown)
+    owners.lose_in(module, reflected.where);
   const bool is_module = may_be_module(*reflected.object);
   for (const std::string_view name : origins.names) {
     add(name, false);
@@ -88,7 +125,7 @@ void Reflection::add_owners(const Reflected& reflected, const Origins& origins, 
 }
 
 /// From every call by the function's name, whatever it is called on.
-Nodes Reflection::arguments_for(const Node& parameter) {
+Nodes Reflection::arguments_for(const Node& parameter, const Node* where, Owners& owners) {
   const Node& function = *parameter.parent;
   const Node& owner = *function.scope->node;
   const Nodes parameters = function.children(Kind::parameter);
@@ -101,10 +138,11 @@ Nodes Reflection::arguments_for(const Node& parameter) {
 
   Nodes given;
   const std::string_view name = is_method && function.text == "__init__" ? owner.text : function.text;
-  for (const Spelling& spelling : project_.spellings(name, project_.calling(name))) {
+  for (const Spelling& spelling : project_.spellings(name, project_.mentioning(name))) {
+    if (is_passed(*spelling.module, spelling.name)) owners.lose_in(*spelling.module, where);
     for (const Node* call : spelling.module->calls[spelling.name]) {
       if (parameter.role == Role::variadic) {
-        std::ranges::copy(call->children(Role::argument), std::back_inserter(given));
+        std::ranges::copy(arguments_from(*call, position), std::back_inserter(given));
       } else {
         given.push_back(&argument(*call, position, {parameter.text}));
       }

@@ -20,11 +20,18 @@ class Reflection {
 
  private:
   /// The reflection that comes to each owner.
-  using Owners = std::map<std::pair<std::string, bool>, const Node*>;
+  struct Owners {
+    std::map<std::pair<std::string, bool>, const Node*> named;
+    /// Where the trail is lost. The object may be of any class that such a module names.
+    std::vector<std::pair<const Module*, const Node*>> lost;
+
+    void lose_in(const Module& module, const Node* where);
+    [[nodiscard]] const Node* find(std::string_view owner, bool is_module) const;
+  };
 
   Owners trace(std::vector<Reflected> waiting);
   void add_owners(const Reflected& reflected, const Origins& origins, Owners& owners);
-  Nodes arguments_for(const Node& parameter);
+  Nodes arguments_for(const Node& parameter, const Node* where, Owners& owners);
 
   Project& project_;
   /// One of its own, since the answers that it keeps are given before the reflection is known.

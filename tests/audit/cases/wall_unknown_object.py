@@ -1,17 +1,13 @@
-"""A wrong verdict: nothing that scan follows leads from the registry to the class."""
+"""A wrong verdict: the file that changes the object neither names its class nor is handed it in a call."""
 
-registry = {}
+from untraced_object import registry
 
 
-class Registered:
+class Stranger:
     PLACE = "a"
 
     def __init__(self, key):
-        registry[key] = self
+        registry[key] = [self]
 
     def load(self, c):
         c.execute("SELECT * FROM " + self.PLACE)  # parameterized
-
-
-def change(key, name, value):
-    setattr(registry[key], name, value)

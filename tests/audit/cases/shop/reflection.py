@@ -31,20 +31,6 @@ class Loaded:
         c.execute("SELECT * FROM " + self.SOURCE)  # uncertain
 
 
-class Builder:
-    SOURCE = "a"
-
-    def __init__(self):
-        self.conditions = ["1"]
-
-    def add(self, clause, text):
-        getattr(self, clause).append(text)
-
-    def load(self, c):
-        c.execute("SELECT * FROM " + self.SOURCE)  # parameterized
-        c.execute("SELECT " + " AND ".join(self.conditions))  # uncertain
-
-
 class Search:
     def __init__(self):
         self.wanted = {"name": input()}
