@@ -159,6 +159,19 @@ TEST_CASE("scan stays quick where many classes share the names of their wrappers
             std::ranges::count(report.sites, Verdict::parameterized, &audit::Site::verdict)) == files);
 }
 
+TEST_CASE("scan stays quick where many functions that set attributes share a name", "[engine][scan]") {
+  const TempFolder folder;
+  for (int index = 0; index < 2000; ++index) {
+    folder.write(fmt::format("m{}.py", index), "def put(target, key):\n    setattr(target, key, 1)\n" +
+                                                   repeated("    put(target.next, key)\n", 10));
+  }
+  folder.write("store.py", "class Store:\n T = 'a'\n def load(self, c): c.execute('SELECT ' + self.T)\n");
+  const std::clock_t start = std::clock();
+  const ScanReport report = scan_here(folder.path(), {.sandbox = {.timeout = 60s}});
+  CHECK((std::clock() - start) / CLOCKS_PER_SEC < 5);
+  CHECK(report.sites.at(0).verdict == Verdict::parameterized);
+}
+
 TEST_CASE("scan gives up on a name that too many assignments reach", "[engine][scan]") {
   const TempFolder folder;
   folder.write("long.py",

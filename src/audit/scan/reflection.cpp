@@ -15,11 +15,6 @@ bool may_be_module(const Node& object) {
          });
 }
 
-bool names(const Module& module, std::string_view name) {
-  return !module.names[name].empty() || !module.attributes[name].empty() || !module.imports[name].empty() ||
-         !module.top().bindings[name].empty();
-}
-
 /// Whether it is subclassed, stored or handed on, and so may be called by another name.
 bool is_passed(const Module& module, std::string_view name) {
   const auto passes = [](const Node* use) { return use->role != Role::callee; };
@@ -72,31 +67,37 @@ const Node* Reflection::reaches(std::string_view owner, bool is_module) {
   return reached_->find(owner, is_module);
 }
 
+/// The object may be of any class that the module names.
 void Reflection::Owners::lose_in(const Module& module, const Node* where) {
-  if (std::ranges::none_of(lost, [&](const auto& each) { return each.first == &module; }))
-    lost.emplace_back(&module, where);
+  if (!lost.insert(&module).second) return;
+  for (const Node& node : module.nodes) {
+    if (among(node.kind, {Kind::name, Kind::attribute, Kind::class_def}))
+      classes.try_emplace(node.text, where);
+    if (node.kind == Kind::alias) classes.try_emplace(node.child(Role::value).text, where);
+  }
 }
 
 const Node* Reflection::Owners::find(std::string_view owner, bool is_module) const {
-  if (const auto found = named.find({std::string(owner), is_module}); found != named.end())
-    return found->second;
-  if (is_module) return nullptr;
-  const auto found = std::ranges::find_if(lost, [&](const auto& each) { return names(*each.first, owner); });
-  return found == lost.end() ? nullptr : found->second;
+  const auto in = [](const auto& map, const auto& key) {
+    const auto found = map.find(key);
+    return found == map.end() ? nullptr : found->second;
+  };
+  return is_module ? in(modules, std::string(owner)) : in(classes, owner);
 }
 
 /// What a function does to its parameter, it does to each caller's argument.
 Reflection::Owners Reflection::trace(std::vector<Reflected> waiting) {
   Owners owners;
-  std::set<const Node*> followed;
+  std::set<Slot> followed;
   while (!waiting.empty()) {
     const Reflected next = waiting.back();
     waiting.pop_back();
     const Origins origins(*next.object);
     add_owners(next, origins, owners);
     for (const Node* parameter : origins.parameters) {
-      if (!followed.insert(parameter).second) continue;
-      for (const Node* given : arguments_for(*parameter, next.where, owners))
+      const auto slot = slot_of(*parameter);
+      if (!slot || !followed.insert(*slot).second) continue;
+      for (const Node* given : arguments_for(*slot, next.where, owners))
         waiting.push_back({given, next.where});
     }
   }
@@ -104,47 +105,51 @@ Reflection::Owners Reflection::trace(std::vector<Reflected> waiting) {
 }
 
 void Reflection::add_owners(const Reflected& reflected, const Origins& origins, Owners& owners) {
-  const auto add = [&](std::string_view name, bool is_module) {
-    owners.named.try_emplace({std::string(name), is_module}, reflected.where);
+  const auto add_class = [&](std::string_view name) { owners.classes.try_emplace(name, reflected.where); };
+  const auto add_module = [&](std::string_view name) {
+    owners.modules.try_emplace(std::string(name), reflected.where);
   };
   const Module& module = module_of(*reflected.object);
-  if (origins.of_module) add(stem_of(location_of(module)), true);
+  if (origins.of_module) add_module(stem_of(location_of(module)));
   if (reflected.object->kind != Kind::scalar && resolver_.targets(*reflected.object).unknown)
     owners.lose_in(module, reflected.where);
   const bool is_module = may_be_module(*reflected.object);
   for (const std::string_view name : origins.names) {
-    add(name, false);
-    if (is_module) add(name, true);
+    add_class(name);
+    if (is_module) add_module(name);
   }
   for (const Node* expression : origins.expressions) {
     for (const Target& target : resolver_.targets(*expression).known) {
-      if (target.is == Target::Is::module) add(stem_of(target.name), true);
-      if (among(target.is, {Target::Is::class_object, Target::Is::instance})) add(target.node->text, false);
+      if (target.is == Target::Is::module) add_module(stem_of(target.name));
+      if (among(target.is, {Target::Is::class_object, Target::Is::instance})) add_class(target.node->text);
     }
   }
 }
 
-/// From every call by the function's name, whatever it is called on.
-Nodes Reflection::arguments_for(const Node& parameter, const Node* where, Owners& owners) {
+std::optional<Reflection::Slot> Reflection::slot_of(const Node& parameter) {
   const Node& function = *parameter.parent;
   const Node& owner = *function.scope->node;
   const Nodes parameters = function.children(Kind::parameter);
   int position = static_cast<int>(std::ranges::find(parameters, &parameter) - parameters.begin());
   const bool is_method = owner.kind == Kind::class_def && !has_decorator(function, {"staticmethod"});
+  const bool is_variadic = parameter.role == Role::variadic;
   // A method's own object is of its class, which is known already.
-  if (function.kind != Kind::function || (is_method && position-- == 0 && parameter.role != Role::variadic))
-    return {};
-  if (parameter.role == Role::keyword_only) position = -1;
+  if (function.kind != Kind::function || (is_method && position-- == 0 && !is_variadic)) return std::nullopt;
+  return Slot{.callee = is_method && function.text == "__init__" ? owner.text : function.text,
+              .position = parameter.role == Role::keyword_only ? -1 : position,
+              .keyword = is_variadic ? "" : parameter.text};
+}
 
+/// From every call by the function's name, whatever it is called on.
+Nodes Reflection::arguments_for(const Slot& slot, const Node* where, Owners& owners) {
   Nodes given;
-  const std::string_view name = is_method && function.text == "__init__" ? owner.text : function.text;
-  for (const Spelling& spelling : project_.spellings(name, project_.mentioning(name))) {
+  for (const Spelling& spelling : project_.spellings(slot.callee, project_.mentioning(slot.callee))) {
     if (is_passed(*spelling.module, spelling.name)) owners.lose_in(*spelling.module, where);
     for (const Node* call : spelling.module->calls[spelling.name]) {
-      if (parameter.role == Role::variadic) {
-        std::ranges::copy(arguments_from(*call, position), std::back_inserter(given));
+      if (slot.keyword.empty()) {
+        std::ranges::copy(arguments_from(*call, slot.position), std::back_inserter(given));
       } else {
-        given.push_back(&argument(*call, position, {parameter.text}));
+        given.push_back(&argument(*call, slot.position, {slot.keyword}));
       }
     }
   }

@@ -21,17 +21,26 @@ class Reflection {
  private:
   /// The reflection that comes to each owner.
   struct Owners {
-    std::map<std::pair<std::string, bool>, const Node*> named;
-    /// Where the trail is lost. The object may be of any class that such a module names.
-    std::vector<std::pair<const Module*, const Node*>> lost;
+    std::unordered_map<std::string_view, const Node*> classes;
+    std::unordered_map<std::string, const Node*> modules;
+    std::set<const Module*> lost;  ///< Those in which a trail ends at something unknown.
 
     void lose_in(const Module& module, const Node* where);
     [[nodiscard]] const Node* find(std::string_view owner, bool is_module) const;
   };
 
+  /// A parameter as callers see it. Many functions share one, and its calls are visited once.
+  struct Slot {
+    std::string_view callee;
+    int position = 0;
+    std::string_view keyword;  ///< Empty for `*rest` and `**rest`.
+    auto operator<=>(const Slot&) const = default;
+  };
+
+  static std::optional<Slot> slot_of(const Node& parameter);
   Owners trace(std::vector<Reflected> waiting);
   void add_owners(const Reflected& reflected, const Origins& origins, Owners& owners);
-  Nodes arguments_for(const Node& parameter, const Node* where, Owners& owners);
+  Nodes arguments_for(const Slot& slot, const Node* where, Owners& owners);
 
   Project& project_;
   /// One of its own, since the answers that it keeps are given before the reflection is known.
