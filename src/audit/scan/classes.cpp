@@ -190,12 +190,8 @@ void Resolver::add_hidden_overrides(const Node& class_def, const Node& read, Loo
   Nodes& overrides = entry->second;
   if (added) {
     for (const Module* module : project_.mentioning(read.text).modules) {
-      for (const Scope& scope : module->scopes) {
-        const Nodes& own = scope.bindings[read.text];
-        if (scope.node->kind == Kind::class_def && !own.empty() &&
-            std::ranges::count(bases(*scope.node).known, Target()) > 0) {
-          std::ranges::copy(own, std::back_inserter(overrides));
-        }
+      for (const Node* member : module->members[read.text]) {
+        if (std::ranges::count(bases(*member->scope->node).known, Target()) > 0) overrides.push_back(member);
       }
     }
   }

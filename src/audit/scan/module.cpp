@@ -16,6 +16,7 @@ void bind(Module& module, Scope& scope, const Node& node) {
     }
   } else {
     scope.bindings.add(node.text, node);
+    if (scope.node->kind == Kind::class_def) module.members.add(node.text, node);
     if (is_deferred(node)) scope.remote_bindings.add(node.text, node);
   }
 }

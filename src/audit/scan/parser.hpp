@@ -18,12 +18,16 @@ class Parser {
   /// Gives each file a module or a refusal. Throws Error or Cancelled.
   void parse(const std::vector<Source*>& files);
 
-  void close() { pool_.close(); }
+  /// Removes the containers in the background, once nothing is left to parse.
+  void begin_closing() { closing_ = std::async(std::launch::async, &Pool::close, &pool_); }
+
+  void close() { closing_.valid() ? closing_.get() : pool_.close(); }
 
  private:
   Options options_;
   std::size_t containers_;
   Pool pool_;
+  std::future<void> closing_;
 };
 
 }  // namespace husk::audit

@@ -130,6 +130,8 @@ void Project::parse(std::vector<Source*> files) {
   std::ranges::sort(files);
   files.erase(std::unique(files.begin(), files.end()), files.end());
   parser_.parse(files);
+  parsed_ += files.size();
+  if (parsed_ == sources_.files.size()) parser_.begin_closing();
 }
 
 void Project::prefetch_callers(const std::vector<std::string_view>& words) {

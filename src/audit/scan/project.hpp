@@ -72,6 +72,7 @@ class Project {
   Answers settings_;
   Answers callers_;
   std::size_t trips_ = 0;
+  std::size_t parsed_ = 0;
 };
 
 std::string_view location_of(const Module& module);
