@@ -92,7 +92,9 @@ Parser::Parser(const ScanOptions& options, std::size_t total_bytes)
 void Parser::parse(const std::vector<Source*>& files) {
   std::size_t total = 0;
   for (const Source* file : files) total += file->bytes.size();
-  const std::size_t share = std::clamp(total / containers_ + 1, min_batch_bytes, max_batch_bytes);
+  // As many batches for each container, so that none waits for another's last.
+  const std::size_t batches = containers_ * (total / (containers_ * max_batch_bytes) + 1);
+  const std::size_t share = std::max(total / batches + 1, min_batch_bytes);
   std::deque<Batch> waiting;
   for (std::size_t first = 0, last = 0; first < files.size(); first = last) {
     for (std::size_t size = 0; last < files.size() && size < share; ++last) size += files[last]->bytes.size();
