@@ -61,7 +61,7 @@ struct Module {
   Index attribute_stores;  ///< Also calls of setattr().
   Index calls;
   Index functions;
-  Index members;  ///< The bindings in the bodies of classes.
+  Index members;     ///< The bindings in the bodies of classes.
   Index imports;     ///< By the original name.
   Index renames;     ///< The `b` of `import a as b` or `b = x.a`, by `a`.
   Index subclasses;  ///< By each name in their bases. Also calls of type().
