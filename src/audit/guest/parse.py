@@ -210,6 +210,8 @@ def main() -> None:
     warnings.simplefilter("ignore")
     sys.setrecursionlimit(4 * MAX_DEPTH)
     gc.disable()  # Trees have no cycles, and the collector's passes over them are slow.
+    # Once glibc has freed so large a block, it keeps that much between files, which saves page faults.
+    bytes(16 << 20)
     while header := sys.stdin.buffer.read(4):
         try:
             blocks = parse(sys.stdin.buffer.read(int.from_bytes(header, "little")))

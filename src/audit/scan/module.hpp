@@ -16,7 +16,12 @@ class Index {
   [[nodiscard]] const Nodes& operator[](std::string_view name) const;
 
  private:
-  std::unordered_map<std::string_view, Nodes> lists_;
+  /// With std::hash itself, libstdc++ searches a small map item by item, and most of these are small.
+  struct Hash {
+    std::size_t operator()(std::string_view name) const { return std::hash<std::string_view>()(name); }
+  };
+
+  std::unordered_map<std::string_view, Nodes, Hash> lists_;
 };
 
 /// A module, class, function or lambda. A comprehension's variables are in none.

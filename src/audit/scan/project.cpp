@@ -66,50 +66,59 @@ std::string_view folder_of(std::string_view path) {
 }  // namespace
 
 Project::Project(Sources& sources, Parser& parser) : sources_(sources), parser_(parser) {
-  std::size_t total = 0;
-  for (const Source& file : sources.files) total += file.bytes.size();
-  std::vector<Source*> at_once;
+  for (const Source& file : sources.files) pending_bytes_ += file.bytes.size();
+  Files at_once;
   for (Source& file : sources.files) {
-    if (total <= small_project_bytes || hides_names(file.bytes)) at_once.push_back(&file);
+    // The containers are still starting, so the time for indexing is spare.
+    if (pending_bytes_ <= small_project_bytes || hides_names(file.bytes)) {
+      at_once.push_back(&file);
+    } else {
+      index_words(file);
+    }
     by_path_[file.path] = &file;
     for (auto folder = folder_of(file.path); folders_.insert(folder).second;) folder = folder_of(folder);
   }
   parse(at_once);
-  for (Source& file : sources.files) index_words(file);
+  for (Source* file : at_once) index_words(*file);
+  for (auto& [text, word] : words_) {
+    for (Files* files : {&word.mentioned, &word.set, &word.called}) std::ranges::sort(*files);
+  }
 }
 
 void Project::index_words(Source& file) {
-  const auto add = [&](Files& index, std::string_view word) {
-    std::vector<Source*>& files = index[word];
-    if (files.empty() || files.back() != &file) files.push_back(&file);
-  };
+  const auto lacks = [&](const Files& files) { return files.empty() || files.back() != &file; };
   if (file.module) {
     for (const Node& node : file.module->nodes) {
-      add(by_word_, node.text);
-      add(by_callee_, node.text);
-      if (among(node.kind, {Kind::set_attribute, Kind::string})) add(by_set_attribute_, node.text);
+      Word& word = words_[node.text];
+      if (lacks(word.mentioned)) word.mentioned.push_back(&file);
+      if (lacks(word.called)) word.called.push_back(&file);
+      if (lacks(word.set) && among(node.kind, {Kind::set_attribute, Kind::string})) word.set.push_back(&file);
     }
     return;
   }
   const std::string_view bytes = file.bytes;
   const bool reflects = text::contains(bytes, "setattr");
   for (std::size_t at = 0; at < bytes.size(); ++at) {
-    const std::string_view word = word_at(bytes, at);
+    if (!is_word_byte(bytes[at])) continue;
+    const std::string_view name = word_at(bytes, at);
     const std::string_view before = bytes.substr(0, at);
-    at += word.size();
-    if (word.empty() || is_prose(bytes.substr(at))) continue;
-    add(by_word_, word);
-    if (may_be_called(bytes.substr(at))) add(by_callee_, word);
-    if (may_be_set(before, bytes.substr(at), reflects)) add(by_set_attribute_, word);
+    at += name.size();
+    const std::string_view after = bytes.substr(at);
+    if (is_prose(after)) continue;
+    Word& word = words_[name];
+    if (lacks(word.mentioned)) word.mentioned.push_back(&file);
+    if (lacks(word.called) && may_be_called(after)) word.called.push_back(&file);
+    if (lacks(word.set) && may_be_set(before, after, reflects)) word.set.push_back(&file);
   }
 }
 
 /// A trip to the sandbox costs as much as parsing about 100 KiB. So once a scan keeps coming back for more,
-/// each trip takes along a growing share of the files next to the one that is wanted.
-void Project::add_neighbours(std::vector<Source*>& files) {
+/// each trip takes along a growing share of the files next to the one that is wanted, and all of them if most
+/// of the project has been needed already.
+void Project::add_neighbours(Files& files) {
   constexpr std::size_t exact_trips = 4;
   if (++trips_ <= exact_trips) return;
-  std::size_t room = KiB(256).bytes * (trips_ - exact_trips);
+  std::size_t room = pending_bytes_ < parsed_bytes_ ? pending_bytes_ : KiB(256).bytes * (trips_ - exact_trips);
   const auto wanted = static_cast<std::size_t>(files.front() - sources_.files.data());
   for (std::size_t step = 1; step < sources_.files.size(); ++step) {
     for (const std::size_t index : {wanted + step, wanted - step}) {
@@ -123,48 +132,52 @@ void Project::add_neighbours(std::vector<Source*>& files) {
   }
 }
 
-void Project::parse(std::vector<Source*> files) {
+void Project::parse(Files files) {
   std::erase_if(files, [](const Source* file) { return !file->pending(); });
   if (files.empty()) return;
   add_neighbours(files);
   std::ranges::sort(files);
   files.erase(std::unique(files.begin(), files.end()), files.end());
   parser_.parse(files);
+  for (const Source* file : files) {
+    pending_bytes_ -= file->bytes.size();
+    parsed_bytes_ += file->bytes.size();
+  }
   parsed_ += files.size();
   if (parsed_ == sources_.files.size()) parser_.begin_closing();
 }
 
 void Project::prefetch_callers(const std::vector<std::string_view>& words) {
-  std::vector<Source*> files;
+  Files files;
   for (const std::string_view word : std::set(words.begin(), words.end())) {
-    const auto found = by_callee_.find(word);
-    if (found != by_callee_.end()) files.insert(files.end(), found->second.begin(), found->second.end());
+    const auto found = words_.find(word);
+    if (found != words_.end()) files.insert(files.end(), found->second.called.begin(), found->second.called.end());
   }
   parse(std::move(files));
 }
 
 const Mentions& Project::mentioning(std::string_view word, std::string_view also) {
-  return find(by_word_, mentions_, word, also);
+  return find(&Word::mentioned, mentions_, word, also);
 }
 
 const Mentions& Project::setting(std::string_view attribute, std::string_view also) {
-  return find(by_set_attribute_, settings_, attribute, also);
+  return find(&Word::set, settings_, attribute, also);
 }
 
 const Mentions& Project::calling(std::string_view name) {
-  return find(by_callee_, callers_, name, {});
+  return find(&Word::called, callers_, name, {});
 }
 
-const Mentions& Project::find(const Files& index, Answers& answers, std::string_view word,
+const Mentions& Project::find(Files Word::*use, Answers& answers, std::string_view word,
                               std::string_view also) {
   const auto [entry, added] = answers.try_emplace({std::string(word), std::string(also)});
   if (!added) return entry->second;
-  const auto first = index.find(word);
-  const auto second = by_word_.find(also);
-  if (first == index.end() || (!also.empty() && second == by_word_.end())) return entry->second;
-  std::vector<Source*> files = first->second;
+  const auto first = words_.find(word);
+  const auto second = words_.find(also);
+  if (first == words_.end() || (!also.empty() && second == words_.end())) return entry->second;
+  Files files = first->second.*use;
   if (!also.empty())
-    std::erase_if(files, [&](Source* file) { return !std::ranges::binary_search(second->second, file); });
+    std::erase_if(files, [&](Source* file) { return !std::ranges::binary_search(second->second.mentioned, file); });
   parse(files);
   for (const Source* file : files) {
     if (file->module) entry->second.modules.push_back(file->module.get());

@@ -52,20 +52,26 @@ class Project {
   [[nodiscard]] std::string_view package_of(std::string_view location) const;
 
  private:
-  using Files = std::unordered_map<std::string_view, std::vector<Source*>>;
+  using Files = std::vector<Source*>;
+
+  /// The files that have a word, each list sorted.
+  struct Word {
+    Files mentioned;
+    Files set;
+    Files called;
+  };
+
   using Answers = std::map<std::pair<std::string, std::string>, Mentions>;
 
   void index_words(Source& file);
-  const Mentions& find(const Files& index, Answers& answers, std::string_view word, std::string_view also);
-  void parse(std::vector<Source*> files);
-  void add_neighbours(std::vector<Source*>& files);
+  const Mentions& find(Files Word::*use, Answers& answers, std::string_view word, std::string_view also);
+  void parse(Files files);
+  void add_neighbours(Files& files);
   [[nodiscard]] bool is_package(std::string_view folder) const;
 
   Sources& sources_;
   Parser& parser_;
-  Files by_word_;
-  Files by_set_attribute_;
-  Files by_callee_;
+  std::unordered_map<std::string_view, Word> words_;
   std::unordered_map<std::string, Source*> by_path_;
   std::unordered_set<std::string_view> folders_;
   Answers mentions_;
@@ -73,6 +79,8 @@ class Project {
   Answers callers_;
   std::size_t trips_ = 0;
   std::size_t parsed_ = 0;
+  std::size_t parsed_bytes_ = 0;
+  std::size_t pending_bytes_ = 0;
 };
 
 std::string_view location_of(const Module& module);

@@ -140,17 +140,26 @@ std::optional<Reflection::Slot> Reflection::slot_of(const Node& parameter) {
               .keyword = is_variadic ? "" : parameter.text};
 }
 
-/// From every call by the function's name, whatever it is called on.
+/// Every call by the function's name, whatever it is called on.
+const Nodes& Reflection::calls_of(std::string_view callee, const Node* where, Owners& owners) {
+  const auto [entry, added] = owners.calls.try_emplace(callee);
+  if (!added) return entry->second;
+  for (const Spelling& spelling : project_.spellings(callee, project_.mentioning(callee))) {
+    if (!owners.lost.contains(spelling.module) && is_passed(*spelling.module, spelling.name))
+      owners.lose_in(*spelling.module, where);
+    std::ranges::copy(spelling.module->calls[spelling.name], std::back_inserter(entry->second));
+  }
+  return entry->second;
+}
+
 Nodes Reflection::arguments_for(const Slot& slot, const Node* where, Owners& owners) {
   Nodes given;
-  for (const Spelling& spelling : project_.spellings(slot.callee, project_.mentioning(slot.callee))) {
-    if (is_passed(*spelling.module, spelling.name)) owners.lose_in(*spelling.module, where);
-    for (const Node* call : spelling.module->calls[spelling.name]) {
-      if (slot.keyword.empty()) {
-        std::ranges::copy(arguments_from(*call, slot.position), std::back_inserter(given));
-      } else {
-        given.push_back(&argument(*call, slot.position, {slot.keyword}));
-      }
+  const std::vector keywords{slot.keyword};
+  for (const Node* call : calls_of(slot.callee, where, owners)) {
+    if (slot.keyword.empty()) {
+      std::ranges::copy(arguments_from(*call, slot.position), std::back_inserter(given));
+    } else {
+      given.push_back(&argument(*call, slot.position, keywords));
     }
   }
   std::erase_if(given, [](const Node* node) { return !node->exists(); });

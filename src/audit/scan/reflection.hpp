@@ -24,6 +24,7 @@ class Reflection {
     std::unordered_map<std::string_view, const Node*> classes;
     std::unordered_map<std::string, const Node*> modules;
     std::set<const Module*> lost;  ///< Those in which a trail ends at something unknown.
+    std::unordered_map<std::string_view, Nodes> calls;  ///< Of the functions that a trail has come to.
 
     void lose_in(const Module& module, const Node* where);
     [[nodiscard]] const Node* find(std::string_view owner, bool is_module) const;
@@ -40,6 +41,7 @@ class Reflection {
   static std::optional<Slot> slot_of(const Node& parameter);
   Owners trace(std::vector<Reflected> waiting);
   void add_owners(const Reflected& reflected, const Origins& origins, Owners& owners);
+  const Nodes& calls_of(std::string_view callee, const Node* where, Owners& owners);
   Nodes arguments_for(const Slot& slot, const Node* where, Owners& owners);
 
   Project& project_;

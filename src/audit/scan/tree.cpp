@@ -71,6 +71,14 @@ std::string spell(const Node& node, int room) {
   }
 }
 
+Nodes children_where(const Node& parent, const auto& wanted) {
+  Nodes found;
+  for (const Node* node = &parent + 1; node < parent.end; node = node->end) {
+    if (wanted(*node)) found.push_back(node);
+  }
+  return found;
+}
+
 }  // namespace
 
 bool Node::is_statement() const {
@@ -86,27 +94,22 @@ const Node& Node::child(Role wanted) const {
 }
 
 Nodes Node::children() const {
-  Nodes found;
-  for (const Node* node = this + 1; node < end; node = node->end) found.push_back(node);
-  return found;
+  return children_where(*this, [](const Node&) { return true; });
 }
 
 Nodes Node::children(Role wanted) const {
-  Nodes found = children();
-  std::erase_if(found, [&](const Node* node) { return node->role != wanted; });
-  return found;
+  return children_where(*this, [&](const Node& node) { return node.role == wanted; });
 }
 
 Nodes Node::children(Kind wanted) const {
-  Nodes found = children();
-  std::erase_if(found, [&](const Node* node) { return node->kind != wanted; });
-  return found;
+  return children_where(*this, [&](const Node& node) { return node.kind == wanted; });
 }
 
 std::vector<std::uint32_t> decode_numbers(std::string_view bytes) {
   std::vector<std::uint32_t> numbers(bytes.size() / 4);
-  for (std::size_t at = 0; at < numbers.size() * 4; ++at) {
-    numbers[at / 4] |= std::uint32_t{static_cast<unsigned char>(bytes[at])} << (at % 4 * 8);
+  for (std::size_t index = 0; index < numbers.size(); ++index) {
+    const auto byte = [&](unsigned at) { return std::uint32_t{static_cast<unsigned char>(bytes[index * 4 + at])}; };
+    numbers[index] = byte(0) | byte(1) << 8U | byte(2) << 16U | byte(3) << 24U;
   }
   return numbers;
 }
