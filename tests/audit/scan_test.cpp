@@ -265,17 +265,19 @@ TEST_CASE("scan refuses a wrong path, sink or job count before it starts a conta
 }
 
 TEST_CASE("a syntax tree from the sandbox has to be a tree", "[scan]") {
-  const std::string strings("Module\0Name", 11);
-  const auto node = [](char kind, char parent) {
-    std::string bytes(24, '\0');
-    bytes[0] = kind;
-    bytes[12] = parent;
-    return bytes;
+  const auto decode = [](const std::string& records) {
+    return audit::decode_tree(std::string_view("Module\0Name", 11), "x", records);
   };
-  CHECK(audit::decode_tree(strings, node(0, 0) + node(1, 0))[1].kind == audit::Kind::name);
-  for (const std::string& bad :
-       {std::string(), node(1, 0), node(0, 0) + node(1, 1), node(0, 0) + node(9, 0)}) {
-    CHECK_THAT(refusal(ErrorKind::sandbox_failed, [&] { audit::decode_tree(strings, bad); }),
+  const auto node = [](char kind, char depth, char text = 0) {
+    return std::string{kind, 0, depth, 0, text} + std::string(11, '\0');
+  };
+  const std::string root = node(0, 0);
+  const auto tree = decode(root + node(1, 1) + node(1, 2) + node(1, 1));
+  CHECK(tree[0].children(audit::Kind::name) == audit::Nodes{&tree[1], &tree[3]});
+  CHECK(tree[2].parent == &tree[1]);
+  for (const std::string& bad : {std::string(), node(1, 0), node(0, 1), root + node(0, 1), root + node(1, 0),
+                                 root + node(1, 2), root + node(9, 1), root + node(1, 1, 1)}) {
+    CHECK_THAT(refusal(ErrorKind::sandbox_failed, [&] { decode(bad); }),
                contains("malformed"));
   }
 }

@@ -1,9 +1,9 @@
 """Parses Python files into flat trees for scan/tree.cpp. Nothing that is parsed is run.
 
-Stdin and stdout hold blocks, each after its length as 32 little-endian bits. A file is one block in, and five
+Stdin and stdout hold blocks, each after its length as 32 little-endian bits. A file is one block in, and six
 out: why it was refused, its text as UTF-8 if that differs, the lines with an ignore comment, NUL-separated
-strings, and its nodes in preorder. A node is six numbers: kind, role and text as indexes of strings, then
-parent, line and last line.
+labels, strings likewise, and its nodes in preorder. A node is 16 bytes: its kind and role as indexes of labels,
+its depth, its text as an index of strings, its line and its last line.
 """
 
 from __future__ import annotations
@@ -19,6 +19,7 @@ import warnings
 from typing import Any
 
 MAX_DEPTH = 1000
+pack_node = struct.Struct("<BBHIII").pack
 IGNORE = re.compile(r"#\s*husk:\s*ignore\b")
 UNUSED = {
     "ctx",
@@ -71,81 +72,80 @@ USED_FIELDS = UsedFields()
 
 class Tree:
     def __init__(self) -> None:
+        self.labels = Strings()
         self.strings = Strings()
-        self.numbers: list[int] = []
+        self.nodes: list[bytes] = []
 
-    def add(self, kind: str, role: str, text: str, parent: int, node: Any) -> int:
-        strings = self.strings
+    def add(self, kind: str, role: str, text: str, depth: int, node: Any) -> None:
+        labels = self.labels
         first, last = (0, 0) if kind in PLACELESS else (node.lineno, node.end_lineno)
-        self.numbers += (strings[kind], strings[role], strings[text], parent, first, last)
-        return len(self.numbers) // 6 - 1
+        self.nodes.append(pack_node(labels[kind], labels[role], depth, self.strings[text], first, last))
 
-    def visit(self, node: Any, role: str, parent: int, depth: int) -> None:
+    def visit(self, node: Any, role: str, depth: int) -> None:
         if depth >= MAX_DEPTH:
             raise RecursionError
         kind = type(node).__name__
         # Most nodes are of the first three kinds, and a third are names, which are spared the call to `add`.
         if kind == "Name":
-            strings = self.strings
-            code = strings[kind if type(node.ctx) is ast.Load else "Store"]
-            self.numbers += (code, strings[role], strings[node.id], parent, node.lineno, node.end_lineno)
+            labels, line = self.labels, node.lineno
+            code = labels[kind if type(node.ctx) is ast.Load else "Store"]
+            self.nodes.append(pack_node(code, labels[role], depth, self.strings[node.id], line, line))
         elif kind == "Attribute":
-            index = self.add(
-                kind if type(node.ctx) is ast.Load else "SetAttribute", role, node.attr, parent, node
-            )
-            self.visit(node.value, "value", index, depth + 1)
+            self.add(kind if type(node.ctx) is ast.Load else "SetAttribute", role, node.attr, depth, node)
+            self.visit(node.value, "value", depth + 1)
         elif kind == "Constant":
-            self.constant(node, role, parent)
+            self.constant(node, role, depth)
         elif kind in SPECIAL:
-            self.special(node, kind, role, parent, depth)
+            self.special(node, kind, role, depth)
         else:
             text = (getattr(node, TEXT_FIELDS[kind]) or "") if kind in TEXT_FIELDS else ""
-            self.fields(node, self.add(kind, role, text, parent, node), depth + 1)
+            self.add(kind, role, text, depth, node)
+            self.fields(node, depth + 1)
 
-    def fields(self, node: ast.AST, index: int, depth: int) -> None:
+    def fields(self, node: ast.AST, depth: int) -> None:
         for field in USED_FIELDS[type(node)]:
             held = getattr(node, field)
             if type(held) is list:
                 for child in held:
-                    self.visit(child, field, index, depth)
+                    self.visit(child, field, depth)
             elif isinstance(held, ast.AST):
-                self.visit(held, field, index, depth)
+                self.visit(held, field, depth)
 
-    def special(self, node: ast.AST, kind: str, role: str, parent: int, depth: int) -> None:
+    def special(self, node: ast.AST, kind: str, role: str, depth: int) -> None:
         if isinstance(node, ast.arguments):
-            self.parameters(node, parent, depth)
+            self.parameters(node, depth)
             return
         if isinstance(node, (ast.Import, ast.ImportFrom)):
-            self.imports(node, role, parent)
+            self.imports(node, role, depth)
             return
         if isinstance(node, ast.Subscript) and not isinstance(node.ctx, ast.Load):
             kind = "SetItem"
         text = type(node.op).__name__ if isinstance(node, (ast.BinOp, ast.AugAssign)) else ""
-        index = self.add(kind, role, text, parent, node)
+        self.add(kind, role, text, depth, node)
         if isinstance(node, (ast.Global, ast.Nonlocal)):
             for name in node.names:
-                self.add("Word", "", name, index, node)
+                self.add("Word", "", name, depth + 1, node)
         elif kind in CAPTURES and getattr(node, CAPTURES[kind]):
-            self.add("Store", "", getattr(node, CAPTURES[kind]), index, node)
+            self.add("Store", "", getattr(node, CAPTURES[kind]), depth + 1, node)
         elif isinstance(node, ast.Dict):
             for key, value in zip(node.keys, node.values):
                 if key:
-                    self.visit(key, "key", index, depth + 1)
-                self.visit(value, "value" if key else "spread", index, depth + 1)
+                    self.visit(key, "key", depth + 1)
+                self.visit(value, "value" if key else "spread", depth + 1)
             return
-        self.fields(node, index, depth + 1)
+        self.fields(node, depth + 1)
 
-    def constant(self, node: ast.Constant, role: str, parent: int) -> None:
+    def constant(self, node: ast.Constant, role: str, depth: int) -> None:
         value = node.value.decode("latin-1") if isinstance(node.value, bytes) else node.value
         if isinstance(value, str):
             # Only a name, or the first words of a statement, are of any use to the analysis.
             text = value if value.isidentifier() else value.lstrip()[:24].replace("\0", " ")
-            self.add("String", role, text, parent, node)
+            self.add("String", role, text, depth, node)
         else:
             named = value is None or isinstance(value, bool)
-            self.add("Scalar", role, str(value) if named else "", parent, node)
+            self.add("Scalar", role, str(value) if named else "", depth, node)
 
-    def parameters(self, node: ast.arguments, parent: int, depth: int) -> None:
+    def parameters(self, node: ast.arguments, depth: int) -> None:
         ordered = [(arg, "positional_only") for arg in node.posonlyargs]
         ordered += [(arg, "positional") for arg in node.args]
         defaults: list[ast.expr | None] = [None] * (len(ordered) - len(node.defaults))
@@ -153,18 +153,17 @@ class Tree:
         ordered += [(arg, "keyword_only") for arg in node.kwonlyargs]
         ordered += [(arg, "variadic") for arg in (node.vararg, node.kwarg) if arg]
         for (arg, role), default in zip(ordered, defaults):
-            index = self.add("Parameter", role, arg.arg, parent, arg)
+            self.add("Parameter", role, arg.arg, depth, arg)
             if default:
-                self.visit(default, "default", index, depth + 2)
+                self.visit(default, "default", depth + 1)
 
-    def imports(self, node: ast.Import | ast.ImportFrom, role: str, parent: int) -> None:
+    def imports(self, node: ast.Import | ast.ImportFrom, role: str, depth: int) -> None:
         source = "." * node.level + (node.module or "") if isinstance(node, ast.ImportFrom) else ""
-        index = self.add("Import", role, source, parent, node)
+        self.add("Import", role, source, depth, node)
         for alias in node.names:
             original = alias.name if alias.asname else alias.name.partition(".")[0]
-            self.add(
-                "Word", "value", original, self.add("Alias", "", alias.asname or original, index, node), node
-            )
+            self.add("Alias", "", alias.asname or original, depth + 1, node)
+            self.add("Word", "value", original, depth + 2, node)
 
 
 def pack(numbers: list[int]) -> bytes:
@@ -187,10 +186,10 @@ def parse(source: bytes) -> list[bytes]:
     except (SyntaxError, LookupError) as error:
         raise UnicodeError(str(error)) from error
     tree = Tree()
-    tree.visit(ast.parse(text), "", 0, 0)
+    tree.visit(ast.parse(text), "", 0)
     clean = text.encode(errors="replace")
-    strings = "\0".join(tree.strings).encode(errors="replace")
-    return [b"", b"" if clean == source else clean, pack(ignored_lines(text)), strings, pack(tree.numbers)]
+    tables = ["\0".join(table).encode(errors="replace") for table in (tree.labels, tree.strings)]
+    return [b"", b"" if clean == source else clean, pack(ignored_lines(text)), *tables, b"".join(tree.nodes)]
 
 
 def explain(error: Exception) -> str:
@@ -216,7 +215,7 @@ def main() -> None:
         try:
             blocks = parse(sys.stdin.buffer.read(int.from_bytes(header, "little")))
         except (SyntaxError, ValueError, RecursionError, MemoryError, tokenize.TokenError) as error:
-            blocks = [explain(error).encode(errors="replace"), b"", b"", b"", b""]
+            blocks = [explain(error).encode(errors="replace"), b"", b"", b"", b"", b""]
         # A file at a time, so that the host can tell which one ended the interpreter.
         sys.stdout.buffer.write(b"".join(pack([len(block)]) + block for block in blocks))
         sys.stdout.buffer.flush()

@@ -135,12 +135,12 @@ const Nodes& Index::operator[](std::string_view name) const {
   return found == lists_.end() ? none : found->second;
 }
 
-Module::Module(std::string file_path, std::string shown_path, std::string_view text, std::string string_block,
+Module::Module(std::string file_path, std::string shown_path, std::string_view text, std::string_view label_block, std::string string_block,
                std::string_view node_block)
     : path(std::move(file_path)),
       shown(std::move(shown_path)),
       strings(std::move(string_block)),
-      nodes(decode_tree(strings, node_block)) {
+      nodes(decode_tree(label_block, strings, node_block)) {
   for (std::size_t at = 0; at < text.size(); at += lines.back().size() + 1) {
     lines.push_back(text.substr(at, text.find('\n', at) - at));
   }

@@ -18,16 +18,15 @@ using Batch = std::span<Source* const>;
 constexpr std::size_t min_batch_bytes = KiB(32).bytes;
 constexpr std::size_t max_batch_bytes = KiB(512).bytes;
 
-std::size_t count_containers(const ScanOptions& options, std::size_t total_bytes) {
+std::size_t most_containers(const ScanOptions& options) {
   const int most =
       options.jobs.value_or(std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, 8));
   if (most < 1) throw Error(ErrorKind::invalid_input, "--jobs has to be 1 or more");
-  return std::min(static_cast<std::size_t>(most), 1 + total_bytes / max_batch_bytes);
+  return static_cast<std::size_t>(most);
 }
 
-PoolOptions pool_options(const Options& sandbox, std::size_t containers) {
+PoolOptions pool_options(const Options& sandbox) {
   PoolOptions options = PoolOptions::like(sandbox);
-  options.size = static_cast<int>(containers);
   options.preload = {"__future__", "ast", "gc", "re", "struct", "tokenize", "typing", "warnings"};
   // Every job is husk's own parser, on the files of one scan.
   options.reuse_containers = true;
@@ -45,22 +44,22 @@ std::string encode(Batch batch) {
 
 /// Takes one file's answer off the output, unless that was cut short.
 bool take_answer(std::string_view& output, Source& file) {
-  std::array<std::string_view, 5> blocks;
+  std::array<std::string_view, 6> blocks;
   for (std::string_view& block : blocks) {
     if (output.size() < 4) return false;
-    const std::size_t size = decode_numbers(output.substr(0, 4))[0];
+    const std::size_t size = decode_number(output);
     if (output.size() - 4 < size) return false;
     block = output.substr(4, size);
     output.remove_prefix(4 + size);
   }
-  const auto& [refusal, decoded, ignored, strings, nodes] = blocks;
+  const auto& [refusal, decoded, ignored, labels, strings, nodes] = blocks;
   file.refusal = head_of(refusal, 500);
   if (!refusal.empty()) return true;
   file.decoded = decoded;
   file.module = std::make_unique<Module>(file.path, file.shown, decoded.empty() ? file.bytes : file.decoded,
-                                         std::string(strings), nodes);
-  for (const std::uint32_t line : decode_numbers(ignored)) {
-    file.module->ignored_lines.insert(static_cast<int>(line));
+                                         labels, std::string(strings), nodes);
+  for (std::size_t at = 0; at < ignored.size(); at += 4) {
+    file.module->ignored_lines.insert(static_cast<int>(decode_number(ignored.substr(at))));
   }
   return true;
 }
@@ -81,13 +80,25 @@ std::string explain(const Result& result) {
 
 }  // namespace
 
-Parser::Parser(const ScanOptions& options, std::size_t total_bytes)
+Parser::Parser(const ScanOptions& options)
     : options_{.timeout = options.sandbox.timeout,
                .max_output = options.sandbox.max_output,
                .cancel = options.sandbox.cancel,
                .start_timeout = options.sandbox.start_timeout},
-      containers_(count_containers(options, total_bytes)),
-      pool_(pool_options(options.sandbox, containers_)) {}
+      pool_options_(pool_options(options.sandbox)),
+      most_containers_(most_containers(options)) {}
+
+void Parser::expect(std::size_t bytes) {
+  expected_bytes_ += bytes;
+  containers_ = std::min(most_containers_, 1 + expected_bytes_ / max_batch_bytes);
+  if (containers_ == most_containers_) start();
+}
+
+void Parser::start() {
+  if (pool_) return;
+  pool_options_.size = static_cast<int>(containers_);
+  pool_ = std::make_unique<Pool>(pool_options_);
+}
 
 void Parser::parse(const std::vector<Source*>& files) {
   std::size_t total = 0;
@@ -106,7 +117,7 @@ void Parser::parse(const std::vector<Source*>& files) {
       Options job = options_;
 
       job.input = encode(waiting.front());
-      running.emplace_back(waiting.front(), pool_.detonate_async(guest::source("parse.py"), job));
+      running.emplace_back(waiting.front(), pool_->detonate_async(guest::source("parse.py"), job));
     }
     const Batch batch = running.front().first;
     const Result result = running.front().second.get();

@@ -12,21 +12,29 @@ struct Cancelled : std::exception {};
 
 class Parser {
  public:
-  /// Starts as many containers as so much source can keep busy.
-  Parser(const ScanOptions& options, std::size_t total_bytes);
+  explicit Parser(const ScanOptions& options);
+
+  /// Counts a file in, and calls start() as soon as more of them would add no container.
+  void expect(std::size_t bytes);
+
+  /// Starts as many containers as the expected source can keep busy. What follows needs this first.
+  void start();
 
   /// Gives each file a module or a refusal. Throws Error or Cancelled.
   void parse(const std::vector<Source*>& files);
 
   /// Removes the containers in the background, once nothing is left to parse.
-  void begin_closing() { closing_ = std::async(std::launch::async, &Pool::close, &pool_); }
+  void begin_closing() { closing_ = std::async(std::launch::async, &Pool::close, pool_.get()); }
 
-  void close() { closing_.valid() ? closing_.get() : pool_.close(); }
+  void close() { closing_.valid() ? closing_.get() : pool_->close(); }
 
  private:
   Options options_;
-  std::size_t containers_;
-  Pool pool_;
+  PoolOptions pool_options_;
+  std::size_t most_containers_;
+  std::size_t containers_ = 1;
+  std::size_t expected_bytes_ = 0;
+  std::unique_ptr<Pool> pool_;
   std::future<void> closing_;
 };
 

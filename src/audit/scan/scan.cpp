@@ -75,10 +75,9 @@ std::string_view to_string(Verdict verdict) {
 
 ScanReport scan(const std::vector<std::filesystem::path>& paths, const ScanOptions& options) try {
   const std::vector<Sink> sinks = sink_table(options.sinks);
-  Sources sources = read_sources(paths, options);
-  std::size_t total_bytes = 0;
-  for (const Source& file : sources.files) total_bytes += file.bytes.size();
-  Parser parser(options, total_bytes);
+  Parser parser(options);
+  Sources sources = read_sources(paths, options, [&](const Source& file) { parser.expect(file.bytes.size()); });
+  parser.start();
   Project project(sources, parser);
   std::vector<Finding> findings = find_sites(project, sinks, options.sandbox.cancel);
   parser.close();

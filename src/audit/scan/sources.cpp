@@ -34,7 +34,7 @@ bool is_python_script(const fs::path& path) {
 
 class Walk {
  public:
-  Walk(Sources& sources, const ScanOptions& options) : sources_(sources), options_(options) {}
+  Walk(Sources& sources, const ScanOptions& options, const OnRead& on_read) : sources_(sources), options_(options), on_read_(on_read) {}
 
   void read(const fs::path& path) {
     if (!seen_.insert(path.string()).second) return;
@@ -51,6 +51,7 @@ class Walk {
       return skip(path, "it can't be read: check its permissions");
     }
     sources_.files.push_back({.path = path.string(), .shown = shown(path), .bytes = std::move(bytes)});
+    on_read_(sources_.files.back());
   }
 
   void enter(const fs::path& top) {
@@ -111,6 +112,7 @@ class Walk {
 
   Sources& sources_;
   const ScanOptions& options_;
+  const OnRead& on_read_;
   std::set<std::string> seen_;
 };
 
@@ -121,7 +123,7 @@ std::string_view head_of(std::string_view text, std::size_t most) {
   return text.substr(0, most);
 }
 
-Sources read_sources(const std::vector<fs::path>& paths, const ScanOptions& options) {
+Sources read_sources(const std::vector<fs::path>& paths, const ScanOptions& options, const OnRead& on_read) {
   if (paths.empty()) throw Error(ErrorKind::invalid_input, "there is nothing to scan: name a file or folder");
   Sources sources;
   std::vector<fs::path> found;
@@ -137,7 +139,7 @@ Sources read_sources(const std::vector<fs::path>& paths, const ScanOptions& opti
     if (sources.root.empty()) sources.root = folder;
     while (!is_within(folder, sources.root)) sources.root = sources.root.parent_path();
   }
-  Walk walk(sources, options);
+  Walk walk(sources, options, on_read);
   for (std::size_t index = 0; index < found.size(); ++index) {
     if (found[index] == sources.folders[index]) {
       walk.enter(found[index]);

@@ -49,6 +49,14 @@ void require(bool sound) {
   }
 }
 
+std::vector<std::string_view> entries_of(std::string_view table) {
+  std::vector<std::string_view> entries;
+  for (std::size_t at = 0; at <= table.size(); at += entries.back().size() + 1) {
+    entries.push_back(table.substr(at, table.find('\0', at) - at));
+  }
+  return entries;
+}
+
 std::string spell(const Node& node, int room) {
   if (room == 0) return "...";
   switch (node.kind) {
@@ -105,52 +113,47 @@ Nodes Node::children(Kind wanted) const {
   return children_where(*this, [&](const Node& node) { return node.kind == wanted; });
 }
 
-std::vector<std::uint32_t> decode_numbers(std::string_view bytes) {
-  std::vector<std::uint32_t> numbers(bytes.size() / 4);
-  for (std::size_t index = 0; index < numbers.size(); ++index) {
-    const auto byte = [&](unsigned at) { return std::uint32_t{static_cast<unsigned char>(bytes[index * 4 + at])}; };
-    numbers[index] = byte(0) | byte(1) << 8U | byte(2) << 16U | byte(3) << 24U;
+std::uint32_t decode_number(std::string_view bytes) {
+  std::uint32_t number = 0;
+  for (std::size_t at = 0; at < std::min(bytes.size(), sizeof number); ++at) {
+    number |= std::uint32_t{static_cast<unsigned char>(bytes[at])} << (at * 8);
   }
-  return numbers;
+  return number;
 }
 
-std::vector<Node> decode_tree(std::string_view strings, std::string_view numbers) {
-  struct Word {
-    std::string_view text;
-    Kind kind;
-    Role role;
-  };
-  std::vector<Word> words;
-  for (std::size_t at = 0; at <= strings.size();) {
-    const std::string_view text = strings.substr(at, strings.find('\0', at) - at);
-    words.push_back({text, kind_named(text), role_named(text)});
-    at += text.size() + 1;
-  }
-  constexpr std::size_t width = 6;
+std::vector<Node> decode_tree(std::string_view labels, std::string_view strings, std::string_view records) {
+  std::vector<std::pair<Kind, Role>> meanings;
+  for (const std::string_view label : entries_of(labels)) meanings.emplace_back(kind_named(label), role_named(label));
+  const std::vector<std::string_view> texts = entries_of(strings);
+  constexpr std::size_t width = 16;
   constexpr std::size_t max_depth = 1010;
-  const std::vector<std::uint32_t> fields = decode_numbers(numbers);
-  const std::size_t count = fields.size() / width;
+  const std::size_t count = records.size() / width;
   require(count > 0);
   std::vector<Node> nodes(count + 1);
   Node& absent = nodes.back();
   absent = {.parent = nodes.data(), .end = &absent + 1, .absent = &absent};
-  std::vector<std::size_t> open;
+  std::vector<Node*> open;
   for (std::size_t index = 0; index < count; ++index) {
-    const std::uint32_t* const field = &fields[index * width];
-    require(std::max({field[0], field[1], field[2]}) < words.size());
-    for (; !open.empty() && open.back() != field[3]; open.pop_back()) nodes[open.back()].end = &nodes[index];
-    require(index == 0 || (!open.empty() && open.size() < max_depth));
-    require((index == 0) == (words[field[0]].kind == Kind::module));
-    const Node& parent = nodes[index == 0 ? 0 : open.back()];
-    nodes[index] = {.kind = words[field[0]].kind,
-                    .role = index == 0 ? Role::other : words[field[1]].role,
-                    .line = field[4] == 0 ? parent.line : static_cast<int>(field[4] & 0xffffffU),
-                    .last_line = static_cast<int>(field[5] & 0xffffffU),
-                    .text = words[field[2]].text,
+    const auto field = [&](std::size_t at, std::size_t size) { return decode_number({&records[index * width + at], size}); };
+    const std::uint32_t kind = field(0, 1);
+    const std::uint32_t role = field(1, 1);
+    const std::uint32_t depth = field(2, 2);
+    const std::uint32_t text = field(4, 4);
+    const auto line = static_cast<int>(field(8, 3));
+    require(std::max(kind, role) < meanings.size() && text < texts.size());
+    require(depth <= open.size() && depth < max_depth);
+    require((index == 0) == (depth == 0) && (index == 0) == (meanings[kind].first == Kind::module));
+    for (; open.size() > depth; open.pop_back()) open.back()->end = &nodes[index];
+    const Node& parent = index == 0 ? nodes[0] : *open.back();
+    nodes[index] = {.kind = meanings[kind].first,
+                    .role = index == 0 ? Role::other : meanings[role].second,
+                    .line = line == 0 ? parent.line : line,
+                    .last_line = static_cast<int>(field(12, 3)),
+                    .text = texts[text],
                     .parent = &parent,
                     .end = &absent,
                     .absent = &absent};
-    open.push_back(index);
+    open.push_back(&nodes[index]);
   }
   return nodes;
 }

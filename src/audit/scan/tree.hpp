@@ -57,11 +57,11 @@ bool among(const Item& item, std::initializer_list<std::type_identity_t<Item>> i
   return std::ranges::find(items, item) != items.end();
 }
 
-/// The guest's numbers. Bytes left over are dropped.
-std::vector<std::uint32_t> decode_numbers(std::string_view bytes);
+/// The guest's number in the first four bytes, or in as many as there are.
+std::uint32_t decode_number(std::string_view bytes);
 
 /// The nodes, which point into `strings`, and then one that is missing. Throws Error unless they form a tree.
-std::vector<Node> decode_tree(std::string_view strings, std::string_view numbers);
+std::vector<Node> decode_tree(std::string_view labels, std::string_view strings, std::string_view records);
 
 /// `c` for `c`, `a.b.c`, and calls of either. Otherwise empty.
 std::string_view last_name(const Node& node);
