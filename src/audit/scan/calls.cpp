@@ -8,7 +8,7 @@ constexpr std::string_view unresolved = "can't be resolved to a function in the 
 
 /// Whether the function could change a list that it gets through this parameter.
 bool may_change(const Node& parameter) {
-  const Nodes& uses = module_of(parameter).names[parameter.text];
+  const NodeSpan uses = module_of(parameter).names[parameter.text];
   for (auto at = std::ranges::lower_bound(uses, parameter.parent);
        at != uses.end() && *at < parameter.parent->end; ++at) {
     if (use_of(**at) != Use::reads) return true;

@@ -51,7 +51,7 @@ const Nodes& Resolver::naming_as_base(std::string_view name) {
   const auto [entry, added] = naming_as_base_.try_emplace(name);
   if (!added) return entry->second;
   for (const Spelling& spelling : project_.spellings(name, project_.mentioning(name))) {
-    const Nodes& classes = spelling.module->subclasses[spelling.name];
+    const NodeSpan classes = spelling.module->subclasses[spelling.name];
     entry->second.insert(entry->second.end(), classes.begin(), classes.end());
   }
   return entry->second;
@@ -82,7 +82,7 @@ bool Resolver::inherit(const Node& class_def, const Node& read, Lookup& found, s
     found.unbound.unknown = true;
     return false;
   }
-  const Nodes& own = scope_inside(class_def).bindings[read.text];
+  const NodeSpan own = scope_inside(class_def).bindings[read.text];
   found.bindings.insert(found.bindings.end(), own.begin(), own.end());
   bool bound = std::ranges::any_of(own, [&](const Node* binding) {
     return binding->parent == &class_def ||

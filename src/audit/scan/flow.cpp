@@ -6,7 +6,7 @@ namespace {
 /// Walks backwards from a read. A function that returns true has found the name bound on every path.
 class Reach {
  public:
-  Reach(const Nodes& bindings, Nodes& found, std::size_t most)
+  Reach(NodeSpan bindings, Nodes& found, std::size_t most)
       : bindings_(bindings), found_(found), most_(most) {}
 
   bool from(const Node& read, const Node& top) {
@@ -109,7 +109,7 @@ class Reach {
             (statement.kind == Kind::annotated && statement.child(Role::value).exists()));
   }
 
-  const Nodes& bindings_;
+  NodeSpan bindings_;
   Nodes& found_;
   std::size_t most_;
 };
@@ -171,7 +171,7 @@ Bindings bindings_of(const Node& read, std::size_t most) {
     const bool is_class = scope->node->kind == Kind::class_def;
     if (is_class && scope != read.scope) continue;
     if (scope->globals.contains(name)) scope = &scope->module->top();
-    const Nodes& own = scope->bindings[name];
+    const NodeSpan own = scope->bindings[name];
     found.global = scope->outer == nullptr;
     if (own.empty() && !found.global) continue;
     bool bound = false;
@@ -180,7 +180,7 @@ Bindings bindings_of(const Node& read, std::size_t most) {
     } else {
       found.nodes.insert(found.nodes.end(), own.begin(), own.end());
     }
-    const Nodes& remote = scope->remote_bindings[name];
+    const NodeSpan remote = scope->remote_bindings[name];
     found.nodes.insert(found.nodes.end(), remote.begin(), remote.end());
     if (found.nodes.size() > most) return {.too_many = true};
     // A class body falls back on the names outside it, and its comprehensions see only those.

@@ -62,7 +62,7 @@ std::vector<IndirectCall> indirect_calls(const Node& mention, const Sink& sink) 
       }
     } else if (const Node& variable = variable_for(*node);
                variable.exists() && variables.insert(&variable).second) {
-      const Nodes& reads = module_of(variable).names[variable.text];
+      const NodeSpan reads = module_of(variable).names[variable.text];
       const Node& owner = *variable.scope->node;
       for (auto at = std::ranges::lower_bound(reads, &owner); at != reads.end() && *at < owner.end; ++at) {
         if (std::ranges::count(bindings_of(**at).nodes, &variable) > 0) waiting.emplace_back(*at, carrier);

@@ -129,12 +129,6 @@ void index_reached(Module& module, const Node& read) {
 
 }  // namespace
 
-const Nodes& Index::operator[](std::string_view name) const {
-  static const Nodes none;
-  const auto found = lists_.find(name);
-  return found == lists_.end() ? none : found->second;
-}
-
 Module::Module(std::string file_path, std::string shown_path, std::string_view text, std::string_view label_block, std::string string_block,
                std::string_view node_block)
     : path(std::move(file_path)),
@@ -159,6 +153,12 @@ Module::Module(std::string file_path, std::string shown_path, std::string_view t
     }
     index_node(*this, const_cast<Scope&>(*node.scope), node);
   }
+  for (Scope& scope : scopes) {
+    scope.bindings.seal();
+    scope.remote_bindings.seal();
+  }
+  for (Index* index : {&names, &attributes, &attribute_stores, &calls, &functions, &members, &imports, &renames})
+    index->seal();
   std::erase_if(opened, [](const Node* object) { return !object->exists(); });
   for (const Node* object : opened) {
     if (Origins(*object).of_module) opens_globals = object;
@@ -166,6 +166,7 @@ Module::Module(std::string file_path, std::string shown_path, std::string_view t
   for (const Node* call : calls["type"]) {
     for (const std::string_view base : Origins(argument(*call, 1)).names) subclasses.add(base, *call);
   }
+  subclasses.seal();
   for (const Node& node : nodes) {
     if (among(node.kind, {Kind::call, Kind::subscript})) index_reached(*this, node);
   }

@@ -5,24 +5,9 @@
 #include <set>
 #include <unordered_map>
 
-#include "audit/scan/tree.hpp"
+#include "audit/scan/index.hpp"
 
 namespace husk::audit {
-
-/// Nodes by name, each list in source order.
-class Index {
- public:
-  void add(std::string_view name, const Node& node) { lists_[name].push_back(&node); }
-  [[nodiscard]] const Nodes& operator[](std::string_view name) const;
-
- private:
-  /// With std::hash itself, libstdc++ searches a small map item by item, and most of these are small.
-  struct Hash {
-    std::size_t operator()(std::string_view name) const { return std::hash<std::string_view>()(name); }
-  };
-
-  std::unordered_map<std::string_view, Nodes, Hash> lists_;
-};
 
 /// A module, class, function or lambda. A comprehension's variables are in none.
 struct Scope {

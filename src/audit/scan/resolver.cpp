@@ -14,7 +14,7 @@ Targets one(Target target) {
   return {.known = {std::move(target)}};
 }
 
-void add_all(Nodes& nodes, const Nodes& more) {
+void add_all(Nodes& nodes, NodeSpan more) {
   nodes.insert(nodes.end(), more.begin(), more.end());
 }
 
@@ -24,7 +24,7 @@ bool may_be_container(const Node* binding) {
 }
 
 /// The first of these reads through which the object may be changed, if any.
-const Node* first_that_lends(const Nodes& reads) {
+const Node* first_that_lends(NodeSpan reads) {
   const auto found =
       std::ranges::find_if(reads, [](const Node* read) { return use_of(*read) != Use::reads; });
   return found == reads.end() ? nullptr : *found;
@@ -159,7 +159,7 @@ void Resolver::look_in_module(const std::string& location, std::string_view name
   const Module* const module = project_.module_at(location);
   Lookup own;
   if (module != nullptr) {
-    own.bindings = module->top().bindings[name];
+    add_all(own.bindings, module->top().bindings[name]);
     add_all(own.bindings, module->top().remote_bindings[name]);
     std::erase_if(own.bindings, [&](const Node* binding) {
       return binding == &read || (binding->kind == Kind::alias && binding->parent->text == "." &&
@@ -209,7 +209,7 @@ void Resolver::add_outside_bindings(const Module& module, std::string_view name,
 void Resolver::add_star_imports(const Module& module, std::string_view name, const Node& read,
                                 Lookup& found) {
   if (module.star_imports.empty() || !open_stars_.emplace(&module, name).second) return;
-  const Nodes& own = module.top().bindings[name];
+  const NodeSpan own = module.top().bindings[name];
   const Node* first = own.empty() ? nullptr : own[0];
   if (first != nullptr && !first->is_statement()) first = first->parent;
   for (const Node* star : module.star_imports) {

@@ -118,8 +118,8 @@ class Search {
     if (sink.evidence != Sink::Name::telling && !sink.name.starts_with("execute")) return;
     for (const Module* module : project_.mentioning(sink.name).modules) {
       if (cancel_.cancelled()) throw Cancelled();
-      for (const Nodes* mentions : {&module->attributes[sink.name], &module->names[sink.name]}) {
-        for (const Node* mention : *mentions) {
+      for (const NodeSpan mentions : {module->attributes[sink.name], module->names[sink.name]}) {
+        for (const Node* mention : mentions) {
           for (const IndirectCall& each : indirect_calls(*mention, sink))
             check_indirect(sink, *mention, each);
         }

@@ -171,7 +171,7 @@ Value Evaluator::loop_variable(const Node& target, const Node& iterable) {
 void Evaluator::add_local_changes(Value& value, const Node& binding, const Node& reader) {
   if (is_remote(binding) || is_deferred(binding)) return value.doubt({&binding, may_change});
   const Node& owner = *binding.scope->node;
-  const Nodes& all = module_of(binding).names[binding.text];
+  const NodeSpan all = module_of(binding).names[binding.text];
   const auto first = std::ranges::lower_bound(all, &owner);
   const auto last = std::ranges::lower_bound(all, owner.end);
   if (static_cast<std::size_t>(last - first) > max_fan_in) return value.doubt({&binding, may_change});
@@ -242,7 +242,7 @@ Value Evaluator::shared_changes(const Node& binding) {
     }
     return value;
   }
-  const auto check = [&](const Nodes& uses) {
+  const auto check = [&](NodeSpan uses) {
     for (const Node* use : uses) {
       if (use_of(*use) != Use::reads) value.doubt({use, may_change});
     }
