@@ -277,8 +277,7 @@ TEST_CASE("a syntax tree from the sandbox has to be a tree", "[scan]") {
   CHECK(tree[2].parent == &tree[1]);
   for (const std::string& bad : {std::string(), node(1, 0), node(0, 1), root + node(0, 1), root + node(1, 0),
                                  root + node(1, 2), root + node(9, 1), root + node(1, 1, 1)}) {
-    CHECK_THAT(refusal(ErrorKind::sandbox_failed, [&] { decode(bad); }),
-               contains("malformed"));
+    CHECK_THAT(refusal(ErrorKind::sandbox_failed, [&] { decode(bad); }), contains("malformed"));
   }
 }
 

@@ -19,6 +19,9 @@ class Index {
   /// In the order in which they were added.
   [[nodiscard]] NodeSpan operator[](std::string_view name) const;
 
+  /// Each once.
+  [[nodiscard]] std::vector<std::string_view> names() const;
+
  private:
   struct Key {
     explicit Key(std::string_view text) : hash(std::hash<std::string_view>()(text)), name(text) {}

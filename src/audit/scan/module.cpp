@@ -129,8 +129,8 @@ void index_reached(Module& module, const Node& read) {
 
 }  // namespace
 
-Module::Module(std::string file_path, std::string shown_path, std::string_view text, std::string_view label_block, std::string string_block,
-               std::string_view node_block)
+Module::Module(std::string file_path, std::string shown_path, std::string_view text,
+               std::string_view label_block, std::string string_block, std::string_view node_block)
     : path(std::move(file_path)),
       shown(std::move(shown_path)),
       strings(std::move(string_block)),
@@ -157,7 +157,8 @@ Module::Module(std::string file_path, std::string shown_path, std::string_view t
     scope.bindings.seal();
     scope.remote_bindings.seal();
   }
-  for (Index* index : {&names, &attributes, &attribute_stores, &calls, &functions, &members, &imports, &renames})
+  for (Index* index :
+       {&names, &attributes, &attribute_stores, &calls, &functions, &members, &imports, &renames})
     index->seal();
   std::erase_if(opened, [](const Node* object) { return !object->exists(); });
   for (const Node* object : opened) {

@@ -29,8 +29,8 @@ struct Reflected {
 
 struct Module {
   /// Takes the blocks of guest/parse.py. Throws Error if they are malformed.
-  Module(std::string file_path, std::string shown_path, std::string_view text, std::string_view label_block, std::string string_block,
-         std::string_view node_block);
+  Module(std::string file_path, std::string shown_path, std::string_view text, std::string_view label_block,
+         std::string string_block, std::string_view node_block);
   Module(const Module&) = delete;
   Module& operator=(const Module&) = delete;
   ~Module() = default;

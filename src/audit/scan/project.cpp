@@ -1,5 +1,7 @@
 #include "audit/scan/project.hpp"
 
+#include <iterator>
+
 #include "text/strings.hpp"
 
 namespace husk::audit {
@@ -63,6 +65,15 @@ std::string_view folder_of(std::string_view path) {
   return slash == std::string_view::npos ? "" : path.substr(0, slash);
 }
 
+/// Takes time by the shorter of two sorted lists, which is often far shorter.
+std::vector<Source*> in_both(const std::vector<Source*>& one, const std::vector<Source*>& other) {
+  const bool is_shorter = one.size() < other.size();
+  std::vector<Source*> files = is_shorter ? one : other;
+  std::erase_if(files,
+                [&](Source* file) { return !std::ranges::binary_search(is_shorter ? other : one, file); });
+  return files;
+}
+
 }  // namespace
 
 Project::Project(Sources& sources, Parser& parser) : sources_(sources), parser_(parser) {
@@ -118,7 +129,8 @@ void Project::index_words(Source& file) {
 void Project::add_neighbours(Files& files) {
   constexpr std::size_t exact_trips = 4;
   if (++trips_ <= exact_trips) return;
-  std::size_t room = pending_bytes_ < parsed_bytes_ ? pending_bytes_ : KiB(256).bytes * (trips_ - exact_trips);
+  std::size_t room =
+      pending_bytes_ < parsed_bytes_ ? pending_bytes_ : KiB(256).bytes * (trips_ - exact_trips);
   const auto wanted = static_cast<std::size_t>(files.front() - sources_.files.data());
   for (std::size_t step = 1; step < sources_.files.size(); ++step) {
     for (const std::size_t index : {wanted + step, wanted - step}) {
@@ -132,8 +144,9 @@ void Project::add_neighbours(Files& files) {
   }
 }
 
-void Project::parse(Files files) {
-  std::erase_if(files, [](const Source* file) { return !file->pending(); });
+void Project::parse(const Files& wanted) {
+  Files files;
+  std::ranges::copy_if(wanted, std::back_inserter(files), &Source::pending);
   if (files.empty()) return;
   add_neighbours(files);
   std::ranges::sort(files);
@@ -151,9 +164,10 @@ void Project::prefetch_callers(const std::vector<std::string_view>& words) {
   Files files;
   for (const std::string_view word : std::set(words.begin(), words.end())) {
     const auto found = words_.find(word);
-    if (found != words_.end()) files.insert(files.end(), found->second.called.begin(), found->second.called.end());
+    if (found != words_.end())
+      files.insert(files.end(), found->second.called.begin(), found->second.called.end());
   }
-  parse(std::move(files));
+  parse(files);
 }
 
 const Mentions& Project::mentioning(std::string_view word, std::string_view also) {
@@ -168,16 +182,15 @@ const Mentions& Project::calling(std::string_view name) {
   return find(&Word::called, callers_, name, {});
 }
 
-const Mentions& Project::find(Files Word::*use, Answers& answers, std::string_view word,
+const Mentions& Project::find(Files Word::* use, Answers& answers, std::string_view word,
                               std::string_view also) {
   const auto [entry, added] = answers.try_emplace({std::string(word), std::string(also)});
   if (!added) return entry->second;
   const auto first = words_.find(word);
   const auto second = words_.find(also);
   if (first == words_.end() || (!also.empty() && second == words_.end())) return entry->second;
-  Files files = first->second.*use;
-  if (!also.empty())
-    std::erase_if(files, [&](Source* file) { return !std::ranges::binary_search(second->second.mentioned, file); });
+  const Files& with_word = first->second.*use;
+  const Files files = also.empty() ? with_word : in_both(with_word, second->second.mentioned);
   parse(files);
   for (const Source* file : files) {
     if (file->module) entry->second.modules.push_back(file->module.get());

@@ -64,8 +64,8 @@ class Project {
   using Answers = std::map<std::pair<std::string, std::string>, Mentions>;
 
   void index_words(Source& file);
-  const Mentions& find(Files Word::*use, Answers& answers, std::string_view word, std::string_view also);
-  void parse(Files files);
+  const Mentions& find(Files Word::* use, Answers& answers, std::string_view word, std::string_view also);
+  void parse(const Files& wanted);
   void add_neighbours(Files& files);
   [[nodiscard]] bool is_package(std::string_view folder) const;
 

@@ -70,10 +70,11 @@ const Node* Reflection::reaches(std::string_view owner, bool is_module) {
 /// The object may be of any class that the module names.
 void Reflection::Owners::lose_in(const Module& module, const Node* where) {
   if (!lost.insert(&module).second) return;
-  for (const Node& node : module.nodes) {
-    if (among(node.kind, {Kind::name, Kind::attribute, Kind::class_def}))
-      classes.try_emplace(node.text, where);
-    if (node.kind == Kind::alias) classes.try_emplace(node.child(Role::value).text, where);
+  for (const Index* index : {&module.names, &module.attributes, &module.imports}) {
+    for (const std::string_view name : index->names()) classes.try_emplace(name, where);
+  }
+  for (const Scope& scope : module.scopes) {
+    if (scope.node->kind == Kind::class_def) classes.try_emplace(scope.node->text, where);
   }
 }
 

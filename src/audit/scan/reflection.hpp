@@ -23,7 +23,7 @@ class Reflection {
   struct Owners {
     std::unordered_map<std::string_view, const Node*> classes;
     std::unordered_map<std::string, const Node*> modules;
-    std::set<const Module*> lost;  ///< Those in which a trail ends at something unknown.
+    std::set<const Module*> lost;                       ///< Those in which a trail ends at something unknown.
     std::unordered_map<std::string_view, Nodes> calls;  ///< Of the functions that a trail has come to.
 
     void lose_in(const Module& module, const Node* where);

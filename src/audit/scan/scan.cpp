@@ -76,7 +76,8 @@ std::string_view to_string(Verdict verdict) {
 ScanReport scan(const std::vector<std::filesystem::path>& paths, const ScanOptions& options) try {
   const std::vector<Sink> sinks = sink_table(options.sinks);
   Parser parser(options);
-  Sources sources = read_sources(paths, options, [&](const Source& file) { parser.expect(file.bytes.size()); });
+  Sources sources =
+      read_sources(paths, options, [&](const Source& file) { parser.expect(file.bytes.size()); });
   parser.start();
   Project project(sources, parser);
   std::vector<Finding> findings = find_sites(project, sinks, options.sandbox.cancel);

@@ -34,7 +34,8 @@ bool is_python_script(const fs::path& path) {
 
 class Walk {
  public:
-  Walk(Sources& sources, const ScanOptions& options, const OnRead& on_read) : sources_(sources), options_(options), on_read_(on_read) {}
+  Walk(Sources& sources, const ScanOptions& options, const OnRead& on_read)
+      : sources_(sources), options_(options), on_read_(on_read) {}
 
   void read(const fs::path& path) {
     if (!seen_.insert(path.string()).second) return;

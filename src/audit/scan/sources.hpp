@@ -31,7 +31,8 @@ struct Sources {
 using OnRead = std::function<void(const Source&)>;
 
 /// Reads the files. Throws invalid_input for a path that isn't there.
-Sources read_sources(const std::vector<std::filesystem::path>& paths, const ScanOptions& options, const OnRead& on_read);
+Sources read_sources(const std::vector<std::filesystem::path>& paths, const ScanOptions& options,
+                     const OnRead& on_read);
 
 /// At most so many bytes from the start of UTF-8 text, with no character cut in two.
 std::string_view head_of(std::string_view text, std::size_t most);

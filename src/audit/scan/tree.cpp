@@ -123,7 +123,8 @@ std::uint32_t decode_number(std::string_view bytes) {
 
 std::vector<Node> decode_tree(std::string_view labels, std::string_view strings, std::string_view records) {
   std::vector<std::pair<Kind, Role>> meanings;
-  for (const std::string_view label : entries_of(labels)) meanings.emplace_back(kind_named(label), role_named(label));
+  for (const std::string_view label : entries_of(labels))
+    meanings.emplace_back(kind_named(label), role_named(label));
   const std::vector<std::string_view> texts = entries_of(strings);
   constexpr std::size_t width = 16;
   constexpr std::size_t max_depth = 1010;
@@ -134,7 +135,9 @@ std::vector<Node> decode_tree(std::string_view labels, std::string_view strings,
   absent = {.parent = nodes.data(), .end = &absent + 1, .absent = &absent};
   std::vector<Node*> open;
   for (std::size_t index = 0; index < count; ++index) {
-    const auto field = [&](std::size_t at, std::size_t size) { return decode_number({&records[index * width + at], size}); };
+    const auto field = [&](std::size_t at, std::size_t size) {
+      return decode_number({&records[index * width + at], size});
+    };
     const std::uint32_t kind = field(0, 1);
     const std::uint32_t role = field(1, 1);
     const std::uint32_t depth = field(2, 2);
