@@ -86,6 +86,18 @@ TEST_CASE("scan gives the same verdicts when it parses only the files that matte
   CHECK(report.parsed_files < report.files);
 }
 
+TEST_CASE("scan follows a name into a file that isn't ASCII, among many that are", "[engine][scan]") {
+  const TempFolder folder;
+  folder.write("padding.py", repeated("x = 1\n", 50'000));
+  folder.write("lib.py", "from pandas import read_sql as load\n");
+  folder.write("caf.py", "from lib import load  # caf\xc3\xa9\nload('SELECT ' + input())\n");
+  for (const std::string name : {"d", "e", "f", "g"}) folder.write(name + ".py", "import lib\n");
+  const ScanReport report = scan_here(folder.path());
+  REQUIRE(report.sites.size() == 1);
+  CHECK(report.sites[0].location.path == "caf.py");
+  CHECK(report.sites[0].verdict == Verdict::concatenated);
+}
+
 TEST_CASE("scan never calls SQL parameterized that a marked input reaches", "[engine][scan]") {
   const std::string seed = "1";
   const TempFolder folder;
