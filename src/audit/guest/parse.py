@@ -2,8 +2,8 @@
 
 Stdin and stdout hold blocks, each after its length as 32 little-endian bits. A file is one block in, and six
 out: why it was refused, its text as UTF-8 if that differs, the lines with an ignore comment, NUL-separated
-labels, strings likewise, and its nodes in preorder. A node is 16 bytes: its kind and role as indexes of labels,
-its depth, its text as an index of strings, its line and its last line.
+labels, strings likewise, and its nodes in preorder. A node is 16 bytes: its kind and role as indexes of
+labels, its depth, its text as an index of strings, its line and its last line.
 """
 
 from __future__ import annotations

@@ -39,8 +39,8 @@ class Index {
   /// The stretch of `nodes_` that has one name.
   struct Group {
     Key key;
-    std::uint32_t first;
-    std::uint32_t size;
+    std::uint32_t first = 0;
+    std::uint32_t size = 0;
   };
 
   std::vector<Added> added_;
