@@ -280,15 +280,19 @@ TEST_CASE("a syntax tree from the sandbox has to be a tree", "[scan]") {
   const auto decode = [](const std::string& records) {
     return audit::decode_tree(std::string_view("Module\0Name", 11), "x", records);
   };
-  const auto node = [](char kind, char depth, char text = 0) {
-    return std::string{kind, 0, depth, 0, text} + std::string(11, '\0');
+  const auto node = [](char kind, int depth, char text = 0, char role = 0) {
+    return std::string{kind, role, static_cast<char>(depth), static_cast<char>(depth >> 8), text} +
+           std::string(11, '\0');
   };
   const std::string root = node(0, 0);
   const auto tree = decode(root + node(1, 1) + node(1, 2) + node(1, 1));
   CHECK(tree[0].children(audit::Kind::name) == audit::Nodes{&tree[1], &tree[3]});
   CHECK(tree[2].parent == &tree[1]);
-  for (const std::string& bad : {std::string(), node(1, 0), node(0, 1), root + node(0, 1), root + node(1, 0),
-                                 root + node(1, 2), root + node(9, 1), root + node(1, 1, 1)}) {
+  std::string too_deep = root;
+  for (int depth = 1; depth < 2000; ++depth) too_deep += node(1, depth);
+  for (const std::string& bad :
+       {std::string(), node(1, 0), node(0, 1), root + node(0, 1), root + node(1, 0), root + node(1, 2),
+        root + node(9, 1), root + node(1, 1, 1), root + node(1, 1, 0, 2), too_deep}) {
     CHECK_THAT(refusal(ErrorKind::sandbox_failed, [&] { decode(bad); }), contains("malformed"));
   }
 }
