@@ -9,8 +9,8 @@
 
 #include "commands.hpp"
 #include "console.hpp"
+#include "json/result_json.hpp"
 #include "outline.hpp"
-#include "run/result_json.hpp"
 #include "suggestion.hpp"
 
 namespace husk::cli {

@@ -6,7 +6,7 @@
 #include <ostream>
 #include <utility>
 
-#include "run/result_json.hpp"
+#include "json/result_json.hpp"
 #include "text/json.hpp"
 
 namespace husk::batch {

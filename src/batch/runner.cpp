@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "batch/verdict.hpp"
+#include "judge/verdict.hpp"
 
 namespace husk::batch {
 namespace {

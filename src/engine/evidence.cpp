@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "engine/hardening.hpp"
+#include "engine/docker/hardening.hpp"
 #include "engine/mounts.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-#include "engine/client.hpp"
+#include "engine/docker/client.hpp"
 #include "guest/bundle.hpp"
 #include "guest/source.hpp"
 #include "image/packages.hpp"

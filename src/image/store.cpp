@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <set>
 
-#include "engine/client.hpp"
+#include "engine/docker/client.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "engine/client.hpp"
+#include "engine/docker/client.hpp"
 #include "guest/source.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"

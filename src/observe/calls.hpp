@@ -1,7 +1,7 @@
 // The system calls that the supervisor is told of while a script is observed.
 #pragma once
 
-#include "engine/filter.hpp"
+#include "seccomp/filter.hpp"
 #include "wire/frame.hpp"
 
 namespace husk::observe {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "engine/client.hpp"
+#include "engine/docker/client.hpp"
 #include "run/settings.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"

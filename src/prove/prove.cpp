@@ -6,7 +6,7 @@
 #include <atomic>
 #include <future>
 
-#include "engine/client.hpp"
+#include "engine/docker/client.hpp"
 #include "prove/claims.hpp"
 #include "prove/listener.hpp"
 #include "run/sandbox.hpp"

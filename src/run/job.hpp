@@ -3,10 +3,10 @@
 #include <husk/options.hpp>
 
 #include "engine/spec.hpp"
+#include "files/inputs.hpp"
+#include "files/returned_files.hpp"
 #include "observe/recorder.hpp"
-#include "run/inputs.hpp"
 #include "run/output_queue.hpp"
-#include "run/returned_files.hpp"
 #include "run/script.hpp"
 #include "run/settings.hpp"
 

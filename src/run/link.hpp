@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/container.hpp"
+#include "engine/docker/container.hpp"
 #include "wire/frame.hpp"
 
 namespace husk::run {

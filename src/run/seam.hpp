@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "engine/filter.hpp"
-#include "engine/hardening.hpp"
+#include "engine/docker/hardening.hpp"
+#include "seccomp/filter.hpp"
 
 namespace husk::run {
 

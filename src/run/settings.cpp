@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "engine/client.hpp"
+#include "engine/docker/client.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 

@@ -5,8 +5,8 @@
 
 #include "batch/identity.hpp"
 #include "batch/results_file.hpp"
-#include "batch/verdict.hpp"
 #include "batch/window.hpp"
+#include "judge/verdict.hpp"
 #include "support/errors.hpp"
 #include "support/sandbox.hpp"
 #include "support/temp_folder.hpp"

@@ -15,7 +15,7 @@
 #include <random>
 #include <thread>
 
-#include "engine/client.hpp"
+#include "engine/docker/client.hpp"
 #include "text/strings.hpp"
 
 namespace husk::bench {

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "engine/client.hpp"
+#include "engine/docker/client.hpp"
 #include "support/environment.hpp"
 #include "support/errors.hpp"
 #include "support/sandbox.hpp"

@@ -1,4 +1,4 @@
-#include "engine/filter.hpp"
+#include "seccomp/filter.hpp"
 
 #include <cstring>
 

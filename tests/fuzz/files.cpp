@@ -5,8 +5,8 @@
 #include <array>
 #include <map>
 
+#include "files/returned_files.hpp"
 #include "fuzz/properties.hpp"
-#include "run/returned_files.hpp"
 #include "support/temp_folder.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"

@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "engine/client.hpp"
+#include "engine/docker/client.hpp"
 #include "support/catch.hpp"
 #include "support/temp_folder.hpp"
 

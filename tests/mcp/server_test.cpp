@@ -5,7 +5,7 @@
 #include <csignal>
 #include <filesystem>
 
-#include "engine/client.hpp"
+#include "engine/docker/client.hpp"
 #include "support/catch.hpp"
 #include "support/sandbox.hpp"
 #include "support/wrapper.hpp"

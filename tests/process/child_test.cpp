@@ -2,7 +2,7 @@
 
 #include <future>
 
-#include "run/out_folder.hpp"
+#include "files/out_folder.hpp"
 #include "support/catch.hpp"
 #include "support/leaks.hpp"
 #include "support/sandbox.hpp"

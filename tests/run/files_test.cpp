@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "run/inputs.hpp"
+#include "files/inputs.hpp"
 #include "support/errors.hpp"
 #include "support/sandbox.hpp"
 #include "support/temp_folder.hpp"

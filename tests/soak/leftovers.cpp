@@ -5,7 +5,7 @@
 #include <ctime>
 #include <fstream>
 
-#include "engine/client.hpp"
+#include "engine/docker/client.hpp"
 #include "support/sandbox.hpp"
 #include "text/strings.hpp"
 

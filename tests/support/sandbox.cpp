@@ -3,7 +3,7 @@
 #include <array>
 #include <thread>
 
-#include "engine/client.hpp"
+#include "engine/docker/client.hpp"
 #include "support/environment.hpp"
 #include "text/strings.hpp"
 

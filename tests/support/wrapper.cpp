@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "engine/client.hpp"
+#include "engine/docker/client.hpp"
 #include "support/environment.hpp"
 #include "support/sandbox.hpp"
 #include "text/strings.hpp"

@@ -1,4 +1,4 @@
-#include "run/out_folder.hpp"
+#include "files/out_folder.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -1,4 +1,4 @@
-#include "engine/client.hpp"
+#include "engine/docker/client.hpp"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "run/result_json.hpp"
+#include "json/result_json.hpp"
 
 #include <fmt/format.h>
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/hardening.hpp"
+#include "engine/docker/hardening.hpp"
 #include "process/child.hpp"
 
 namespace husk::engine {

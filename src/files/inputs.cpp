@@ -1,4 +1,4 @@
-#include "run/inputs.hpp"
+#include "files/inputs.hpp"
 
 #include <fcntl.h>
 
@@ -8,8 +8,8 @@
 #include <algorithm>
 
 #include "engine/spec.hpp"
+#include "files/names.hpp"
 #include "process/descriptor.hpp"
-#include "run/file_names.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 

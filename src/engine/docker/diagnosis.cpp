@@ -1,10 +1,10 @@
-#include "engine/diagnosis.hpp"
+#include "engine/docker/diagnosis.hpp"
 
 #include <fmt/format.h>
 
 #include <csignal>
 
-#include "engine/client.hpp"
+#include "engine/docker/client.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 

@@ -5,7 +5,7 @@
 
 #include <set>
 
-#include "run/out_folder.hpp"
+#include "files/out_folder.hpp"
 #include "wire/frame.hpp"
 
 namespace husk::run {

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "engine/client.hpp"
-#include "run/pool_worker.hpp"
+#include "engine/docker/client.hpp"
+#include "pool/pool_worker.hpp"
 #include "text/printable.hpp"
 
 namespace husk {

@@ -1,4 +1,4 @@
-#include "run/file_names.hpp"
+#include "files/names.hpp"
 
 #include <algorithm>
 #include <array>

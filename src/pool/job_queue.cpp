@@ -1,4 +1,4 @@
-#include "run/job_queue.hpp"
+#include "pool/job_queue.hpp"
 
 namespace husk::run {
 namespace {

@@ -1,11 +1,11 @@
-#include "engine/container.hpp"
+#include "engine/docker/container.hpp"
 
 #include <fmt/format.h>
 
 #include <array>
 
-#include "engine/client.hpp"
-#include "engine/diagnosis.hpp"
+#include "engine/docker/client.hpp"
+#include "engine/docker/diagnosis.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 

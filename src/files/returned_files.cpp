@@ -1,8 +1,8 @@
-#include "run/returned_files.hpp"
+#include "files/returned_files.hpp"
 
 #include <algorithm>
 
-#include "run/file_names.hpp"
+#include "files/names.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 

@@ -1,6 +1,6 @@
-#include "run/pool_worker.hpp"
+#include "pool/pool_worker.hpp"
 
-#include "engine/client.hpp"
+#include "engine/docker/client.hpp"
 
 namespace husk::run {
 

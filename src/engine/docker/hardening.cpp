@@ -1,4 +1,4 @@
-#include "engine/hardening.hpp"
+#include "engine/docker/hardening.hpp"
 
 #include <sys/resource.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "run/job_queue.hpp"
+#include "pool/job_queue.hpp"
 #include "run/sandbox.hpp"
 
 namespace husk::run {
