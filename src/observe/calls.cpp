@@ -10,7 +10,7 @@
 namespace husk::observe {
 namespace {
 
-using engine::Condition;
+using seccomp::Condition;
 using Test = Condition::Test;
 
 /// A path is sensitive if it holds one of these, once a slash has been put after it.
@@ -58,7 +58,7 @@ constexpr auto sensitive_parts = std::to_array<std::string_view>({
 constexpr std::uint32_t prot_exec = 4, msg_nosignal = 0x4000, pr_set_dumpable = 4, pr_set_seccomp = 22;
 
 std::vector<Call> watched() {
-  const Condition at_supervisor = engine::is_supervisor(0);
+  const Condition at_supervisor = seccomp::is_supervisor(0);
   const Condition executable{2, Test::any_bit, {prot_exec}};
   return {
       {{"prctl", 157, 167, {{0, Test::one_of, {pr_set_dumpable, pr_set_seccomp}}}}, Kind::hiding},
@@ -149,16 +149,16 @@ std::vector<Call> watched() {
 const std::vector<Call>& calls() {
   static const std::vector<Call> all = [] {
     std::vector<Call> list = watched();
-    for (const engine::Rule& rule : engine::deny_list()) list.push_back({rule, Kind::denied});
+    for (const seccomp::Rule& rule : seccomp::deny_list()) list.push_back({rule, Kind::denied});
     // A call that is made to look absent is no attempt: libc goes on to use the older one.
-    for (Call& call : list) call.rule.notify = call.rule.error == engine::Rule().error;
+    for (Call& call : list) call.rule.notify = call.rule.error == seccomp::Rule().error;
     return list;
   }();
   return all;
 }
 
-std::vector<engine::Rule> rules() {
-  std::vector<engine::Rule> list(calls().size());
+std::vector<seccomp::Rule> rules() {
+  std::vector<seccomp::Rule> list(calls().size());
   std::ranges::transform(calls(), list.begin(), &Call::rule);
   return list;
 }

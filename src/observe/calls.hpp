@@ -21,7 +21,7 @@ enum class Kind : char {
 };
 
 struct Call {
-  engine::Rule rule;
+  seccomp::Rule rule;
   Kind kind;
   /// A letter for each argument. d: the folder that the next path starts from; p: a path; l: one whose last
   /// link isn't followed; F: an open file; f: open's flags; h: a struct open_how; v: argv; b: a buffer and
@@ -35,7 +35,7 @@ struct Call {
 const std::vector<Call>& calls();
 
 /// The filter's rules while observing.
-std::vector<engine::Rule> rules();
+std::vector<seccomp::Rule> rules();
 
 /// Tells the supervisor of the calls, and of the paths that are worth a frame.
 void describe_calls(wire::Fields& prepare, std::string_view machine);

@@ -35,10 +35,10 @@ bool can_notify(std::string_view release) {
 }
 
 std::string filter_for(std::string_view machine, bool watched, const Seam& seam) {
-  auto rules = watched ? observe::rules() : engine::deny_list();
+  auto rules = watched ? observe::rules() : seccomp::deny_list();
   if (seam.edit_filter) seam.edit_filter(rules);
   std::string hex;
-  for (const char byte : engine::compile_filter(rules, machine))
+  for (const char byte : seccomp::compile_filter(rules, machine))
     hex += fmt::format("{:02x}", static_cast<unsigned char>(byte));
   return hex;
 }

@@ -4,7 +4,7 @@
 
 #include "text/printable.hpp"
 
-namespace husk::engine {
+namespace husk::seccomp {
 namespace {
 
 // Linux's values, spelled out because the host may not be Linux.
@@ -156,4 +156,4 @@ std::string compile_filter(const std::vector<Rule>& rules, std::string_view mach
   return serialize(program);
 }
 
-}  // namespace husk::engine
+}  // namespace husk::seccomp

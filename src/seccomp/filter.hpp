@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace husk::engine {
+namespace husk::seccomp {
 
 /// A test of the low 32 bits of an argument, which is all that the kernel reads of those tested here.
 struct Condition {
@@ -33,4 +33,4 @@ const std::vector<Rule>& deny_list();
 /// The classic BPF program for what uname calls `machine`. Throws image_unusable for one that husk lacks.
 std::string compile_filter(const std::vector<Rule>& rules, std::string_view machine);
 
-}  // namespace husk::engine
+}  // namespace husk::seccomp

@@ -15,7 +15,7 @@ constexpr std::uint32_t x86_64 = 0xc000003e, aarch64 = 0xc00000b7, i386_abi = 0x
 /// Runs the program as the kernel would, for an architecture that can't be run here too.
 std::uint32_t verdict(std::string_view machine, std::uint32_t abi, std::uint32_t call,
                       std::array<std::uint32_t, 3> args = {}) {
-  const std::string program = engine::compile_filter(engine::deny_list(), machine);
+  const std::string program = seccomp::compile_filter(seccomp::deny_list(), machine);
   const std::array<std::uint32_t, 10> data{call, abi, 0, 0, args[0], 0, args[1], 0, args[2], 0};
   std::uint32_t accumulator = 0;
   for (std::size_t at = 0; at < program.size(); at += 8) {
@@ -58,14 +58,14 @@ TEST_CASE("the filter lets no other ABI past") {
   CHECK(verdict("x86_64", i386_abi, 0) == enosys);
   CHECK(verdict("x86_64", x86_64, 0x40000000) == enosys);
   CHECK(verdict("aarch64", x86_64, 0) == enosys);
-  CHECK_THAT(refusal(ErrorKind::image_unusable, [] { engine::compile_filter({}, "riscv64"); }),
+  CHECK_THAT(refusal(ErrorKind::image_unusable, [] { seccomp::compile_filter({}, "riscv64"); }),
              contains("riscv64"));
 }
 
 TEST_CASE("the filter's call numbers are the kernel's on both architectures") {
   for (const bool arm : {false, true}) {
     std::string source = "#include <asm/unistd.h>\n";
-    for (const engine::Rule& rule : observe::rules()) {
+    for (const seccomp::Rule& rule : observe::rules()) {
       const int number = arm ? rule.aarch64 : rule.x86_64;
       source += fmt::format(fmt::runtime(number < 0 ? "#ifdef __NR_{0}\n#error {0}\n#endif\n"
                                                     : "#if __NR_{0} != {1}\n#error {0}\n#endif\n"),

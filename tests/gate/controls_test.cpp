@@ -30,7 +30,7 @@ run::Seam seam_for(const Weakening& weakening, bool check_guards = false) {
       guard->flags = flags;
     }
   };
-  const auto edit_filter = [weakening](std::vector<engine::Rule>& rules) {
+  const auto edit_filter = [weakening](std::vector<seccomp::Rule>& rules) {
     if (!weakening.filter) rules.clear();
   };
   const auto edit_guest = [weakening](std::string& source) {

@@ -62,7 +62,7 @@ class Channel:
         self._inbox = bytearray()
         self._outbox = bytearray()
         self.patience: float | None = None  # How long to wait for a host that is silent, in seconds.
-        self.duties: dict[int, Callable[[int], object]] = {}  # Seen to in every wait, when readable.
+        self.handlers: dict[int, Callable[[int], object]] = {}  # Called in any wait, for what is readable.
 
     @property
     def congested(self) -> bool:
@@ -88,14 +88,14 @@ class Channel:
             self._write()
             if not self._outbox and timeout is not None:
                 timeout = 0  # The caller may have been holding something back for lack of room.
-        duties = [] if self.congested else list(self.duties)
+        handlers = [] if self.congested else list(self.handlers)
         reads, writes, _ = select.select(
-            [0, *readable, *duties], [1, *writable] if self._outbox else writable, [], timeout
+            [0, *readable, *handlers], [1, *writable] if self._outbox else writable, [], timeout
         )
         if 0 in reads:
             self._read()
-        for fd in self.duties.keys() & reads:
-            self.duties[fd](fd)
+        for fd in self.handlers.keys() & reads:
+            self.handlers[fd](fd)
         return reads + writes
 
     def receive(self, lifeline: int | None = None) -> tuple[int, bytes] | None:

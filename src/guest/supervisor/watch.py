@@ -90,19 +90,19 @@ class Watcher:
             libc.ioctl(
                 listener, ctypes.c_ulong(_SET_FLAGS), ctypes.c_ulong(1)
             )  # Since Linux 6.6: switch on the same CPU.
-            self._channel.duties[listener] = self._serve
+            self._channel.handlers[listener] = self._serve
 
     def begin(self, hints: int, main_pid: int) -> None:
         """Until now only husk's own code and the preloaded modules have run."""
         self._recording, self._hints, self._hints_left, self._main_pid = True, hints, _MAX_HINTS, main_pid
         caller.keep_memory_of(main_pid)
         os.set_blocking(hints, False)
-        self._channel.duties[hints] = self._pass_hints
+        self._channel.handlers[hints] = self._pass_hints
 
     def end(self) -> None:
-        while self._hints in self._channel.duties and self._pass_hints(self._hints):
+        while self._hints in self._channel.handlers and self._pass_hints(self._hints):
             pass
-        self._channel.duties.pop(self._hints, None)
+        self._channel.handlers.pop(self._hints, None)
         self._recording = False
         caller.keep_memory_of(None)
 
@@ -120,7 +120,7 @@ class Watcher:
             if self._hints_left <= 0:
                 self._channel.send(HINTS)
         elif not data:
-            del self._channel.duties[fd]
+            del self._channel.handlers[fd]
             status = survey.read(b"/proc/%d/stat" % self._main_pid)
             if self._calls and status and not int(status.rpartition(b")")[2].split()[6]) & _PF_EXITING:
                 self._channel.send(HINTS)
@@ -133,7 +133,7 @@ class Watcher:
         until = time.monotonic() + _TURN
         while time.monotonic() < until and (ready := waiting.poll(1)):
             if not ready[0][1] & select.POLLIN:  # Its processes have all ended.
-                del self._channel.duties[listener]
+                del self._channel.handlers[listener]
                 os.close(listener)
                 return
             try:
@@ -159,7 +159,7 @@ class Watcher:
             fcntl.ioctl(listener, _ID_VALID, _RESPONSE.pack(call, 0))  # Fails if the call will never happen.
             fields = {**arguments.fields, "hidden": 1}
         if fields is not None:
-            if self._hints in self._channel.duties:  # While the caller waits, a closed channel shows.
+            if self._hints in self._channel.handlers:  # While the caller waits, a closed channel shows.
                 self._pass_hints(self._hints)
             self._channel.send(CALL, encode({"call": name, "thread": thread, "first": first, **fields}))
         return _DENY if kind in "DH" else _CONTINUE
