@@ -40,7 +40,8 @@ struct Options {
   std::vector<std::string> args{};
   std::map<std::string, std::string> env{};  ///< None of the caller's own variables go in.
   std::vector<InputFile> files{};
-  /// Code that runs after the script's last line, in its namespace. See Result::test_finished.
+  /// Asserts, test functions or unittest cases, run after the script and in its namespace. The script's
+  /// `__main__` block is then left out. See Result::test_finished.
   std::optional<std::string> test{};
 
   // What comes out.

@@ -30,8 +30,10 @@ struct Result {
   Outcome outcome = Outcome::cancelled;
   std::optional<int> exit_code{};  ///< Only with Outcome::exited.
   std::optional<int> signal{};     ///< Only with Outcome::signaled, in Linux's numbering.
-  /// With Options::test: whether it reached its end. Code that is written to cheat can fake this.
+  /// With Options::test: whether it reached its end and passed. Code that is written to cheat can fake this.
   std::optional<bool> test_finished{};
+  std::string test_failure{};  ///< What the test found wrong, as one printable line. Empty if it didn't say.
+  bool test_unrunnable = false;  ///< The image lacks what the test needs, so the script wasn't judged.
 
   std::string out{};  ///< Exact bytes, up to Options::max_output. They are the script's: don't trust them.
   std::string err{};

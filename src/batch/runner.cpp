@@ -104,6 +104,8 @@ void Runner::run(Task& task, Done& done, std::unique_lock<std::mutex>& turn) {
     done.no_container = error.kind() != ErrorKind::sandbox_failed;
     return;
   }
+  report.error = why_unjudged(*report.result);
+  if (report.error) return report.result.reset();
   const auto reason = why_failed(task.job, options, *report.result, fail_on_);
   report.passed = !reason;
   report.reason = reason.value_or("");

@@ -10,12 +10,10 @@ namespace husk::guest {
 
 std::string bundle(const std::function<void(std::string& source)>& edit) {
   std::string modules;
-  for (std::string name :
-       {"supervisor/arguments", "supervisor/caller", "supervisor/watch", "hook/audit", "supervisor/channel",
-        "supervisor/interpreter", "supervisor/job", "supervisor/main", "supervisor/paths", "supervisor/reuse",
-        "supervisor/survey", "supervisor/system", "supervisor/workspace", "hook/forking", "hook/plots",
-        "hook/quick_exit", "hook/test", "hook/sitecustomize"}) {
-    std::string text(source(name + ".py"));
+  for (const std::string_view path : names()) {
+    if (!path.starts_with("supervisor/") && !path.starts_with("hook/")) continue;
+    std::string name(path.substr(0, path.rfind('.')));
+    std::string text(source(path));
     if (edit) edit(text);
     std::ranges::replace(name, '/', '.');
     modules.append(1, '\0').append(name).append(1, '\0').append(text);

@@ -52,6 +52,12 @@ Fault forbidden_attempt(const Run& run) {
   return std::nullopt;
 }
 
+/// A limit that ended the job explains more than what the test made of it.
+Fault failed_test(const Run& run) {
+  if (run.result.outcome != Outcome::exited || run.result.test_failure.empty()) return std::nullopt;
+  return run.result.test_failure;
+}
+
 Fault unfinished_test(const Run& run) {
   if (!run.options.test || run.result.test_finished == true) return std::nullopt;
   return "exited before the test reached its end";
@@ -72,10 +78,15 @@ Fault wrong_output(const Run& run) {
 
 std::optional<std::string> why_failed(const BatchJob& job, const Options& options, const Result& result,
                                       const std::set<Category>& fail_on) {
-  for (const auto find_fault : {forbidden_attempt, bad_ending, unfinished_test, wrong_output}) {
+  for (const auto find_fault : {forbidden_attempt, failed_test, bad_ending, unfinished_test, wrong_output}) {
     if (Fault fault = find_fault({job, options, result, fail_on})) return fault;
   }
   return std::nullopt;
+}
+
+std::optional<Error> why_unjudged(const Result& result) {
+  if (!result.test_unrunnable) return std::nullopt;
+  return Error(ErrorKind::invalid_input, result.test_failure);
 }
 
 }  // namespace husk::batch

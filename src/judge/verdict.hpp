@@ -8,4 +8,7 @@ namespace husk::batch {
 std::optional<std::string> why_failed(const BatchJob& job, const Options& options, const Result& result,
                                       const std::set<Category>& fail_on = {});
 
+/// The error of a job that ran and still can't be given a verdict.
+std::optional<Error> why_unjudged(const Result& result);
+
 }  // namespace husk::batch

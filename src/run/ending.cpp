@@ -1,5 +1,7 @@
 #include "run/ending.hpp"
 
+#include "text/printable.hpp"
+
 namespace husk::run {
 namespace {
 
@@ -27,7 +29,8 @@ Exit::Exit(const wire::Fields& fields)
       cpu_time(from_microseconds(fields.number("cpu_us"))),
       peak_memory(KiB(fields.number("peak_kib"))),
       oom_kills(fields.find_number("oom_kills")),
-      test_finished(fields.find("test_finished") == "1") {
+      test_state(fields.find("test_state").value_or("")),
+      test_failure(text::printable(fields.find("test_failure").value_or("").substr(0, 500))) {
   const bool exited = status <= 0xff00 && (status & 0xffU) == 0;
   const bool signaled = status <= 0xff && (status & 0x7fU) >= 1 && (status & 0x7fU) <= 64;
   if (!exited && !signaled) wire::reject("an impossible exit status");
@@ -45,6 +48,9 @@ bool conclude(const Ending& ending, Seconds timeout, Result& result) {
     result.duration = *outcome == Outcome::timed_out ? std::max(exit->elapsed, timeout) : exit->elapsed;
     result.cpu_time = exit->cpu_time;
     if (exit->peak_memory.bytes > 0) result.peak_memory = exit->peak_memory;
+    if (!exit->test_state.empty()) result.test_finished = exit->test_state == "passed";
+    result.test_failure = exit->test_failure;
+    result.test_unrunnable = exit->test_state == "unrunnable";
   }
   return true;
 }

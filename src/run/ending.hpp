@@ -16,7 +16,8 @@ struct Exit {
   Seconds cpu_time;
   Size peak_memory;
   std::optional<std::uint64_t> oom_kills;
-  bool test_finished;
+  std::string test_state;  ///< "passed", "failed", "unrunnable", or empty if no test reported.
+  std::string test_failure;
 };
 
 /// All that is known of how a job ended.

@@ -16,12 +16,13 @@ namespace husk::run {
 struct Job {
   /// `job_options` must outlive the job.
   Job(Script job_script, const Options& job_options, const engine::Spec& spec)
-      : script(job_options.test ? with_test(std::move(job_script), *job_options.test)
-                                : std::move(job_script)),
+      : script(std::move(job_script)),
         options((check_job_options(job_options), job_options)),
         inputs(plan_inputs(script, options.files, spec.tmp_size, options.test)),
         returned(options, spec.tmp_size),
-        output(options) {}
+        output(options) {
+    if (options.test) check_test(*options.test);
+  }
 
   [[nodiscard]] bool cancelled() const {
     return options.cancel.cancelled() || output.abandoned() || pool_closed.cancelled();

@@ -207,7 +207,6 @@ Result Sandbox::execute(Job& job) {
                             "the container stopped answering while it sent the script's files: try again");
   }
   if (patience_ == 0s) job.returned.cut_off();
-  if (job.options.test && ending.exit) result.test_finished = ending.exit->test_finished;
   if (job.options.observe) result.report = job.recorder.finish(can_notify_, ending.exit.has_value());
   job.returned.move_into(result);
   return std::move(result);

@@ -63,10 +63,8 @@ Script script_from_code(std::string_view code) {
   return {std::string(default_script_name), std::string(code)};
 }
 
-Script with_test(Script script, std::string_view test) {
+void check_test(std::string_view test) {
   check(test, "the test");
-  script.code += "\n\nif __name__ == '__main__': __import__('_husk_test').run()\n";
-  return script;
 }
 
 Script script_from_file(const std::filesystem::path& path) {

@@ -20,8 +20,8 @@ Script script_from_file(const std::filesystem::path& path);
 /// The hidden file in which a test goes in.
 inline constexpr std::string_view test_name = ".husk-test.py";
 
-/// Adds the line that runs the test, which a script that exits early never reaches.
-Script with_test(Script script, std::string_view test);
+/// Throws invalid_input for a test that CPython can't be given.
+void check_test(std::string_view test);
 
 /// Reads a descriptor to its end, but no further than is needed to see that it is too large.
 std::string read_source(int fd, std::string_view what);

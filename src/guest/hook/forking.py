@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 CONTROL = 3
 PR_SET_DUMPABLE = 4
-STREAMS = 4
+STREAMS = 5
 
 
 def import_unseen(name: str) -> "Any":

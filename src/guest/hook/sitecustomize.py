@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-CONTROL = 3
+CONTROL, TEST_REPORT = 3, 4
 PLOTTING = ("matplotlib", "matplotlib.pyplot")
 
 
@@ -96,14 +96,15 @@ def take_job(extras: Extras, audit: "Any") -> None:
     if audit:
         audit.move_channel(CONTROL)
     os.close(CONTROL)
-    if job["test"]:
-        sys.modules["_husk_test"] = extras.load("test")
     args = [os.fsdecode(arg) for arg in job["args"]]
     sys.argv += args
     getattr(sys, "orig_argv", []).extend(args)
     for path in [path for path in sys.path_importer_cache if path.startswith("/tmp")]:
         del sys.path_importer_cache[path]  # It was looked at before the job's files were there.
     sys.path_importer_cache[sys.argv[0]] = None  # As CPython would find: it is no archive and no folder.
+    if job["test"]:
+        extras.load("test").arrange(job["test"], TEST_REPORT, extras.load)
+    os.close(TEST_REPORT)
     if audit:
         sys.addaudithook(audit.hook)
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _HOOK_FOLDER = b"/tmp/.husk"
 _HOOK_FILE = _HOOK_FOLDER + b"/sitecustomize.pyc"
-_EXTRAS = ("hook.audit", "hook.forking", "hook.plots", "hook.quick_exit", "hook.test")
+_CONTROL = 3
 _TEMPLATE_IN_FILTER = (0x7FFFFFFE).to_bytes(4, "little")
 _FROM_IMAGE = (b"PATH", b"LD_LIBRARY_PATH")
 
@@ -34,8 +34,10 @@ class Interpreter:
                 os.pipe() for _ in range(3)
             )
         self.control, their_control = (end.detach() for end in socket.socketpair())
-        self.theirs = [their_in, their_out, their_err, their_control]  # To become descriptors 0 to 3.
-        for fd in (self.stdin, self.stdout, self.stderr):
+        self.test_report, their_report = os.pipe()
+        # To become descriptors 0 to 4.
+        self.theirs = [their_in, their_out, their_err, their_control, their_report]
+        for fd in (self.stdin, self.stdout, self.stderr, self.test_report):
             os.set_blocking(fd, False)
         self.pid = 0
         self.cpu_before_job = 0.0
@@ -92,7 +94,7 @@ class Interpreter:
 
     def close(self) -> None:
         self.close_stdin()
-        for fd in (self.stdout, self.stderr, self.control):
+        for fd in (self.stdout, self.stderr, self.control, self.test_report):
             os.close(fd)
 
 
@@ -116,6 +118,7 @@ def launch(
     interpreter.close_theirs()
     if watcher and request.all("call"):
         watcher.adopt(request, interpreter.control)
+    extras = [name for name in modules.sources if name.startswith("hook.") and name != "hook.sitecustomize"]
     interpreter.tell(
         {
             "python_path": python_path,
@@ -123,7 +126,7 @@ def launch(
             "observe": request["observe"] == b"1",
             "pooled": request["pooled"] == b"1",
             "template": request["template"] == b"1",
-            "extras": {name: modules.compiled.get(name) or modules.sources[name] for name in _EXTRAS},
+            "extras": {name: modules.compiled.get(name) or modules.sources[name] for name in extras},
         }
     )
     __import__("resource")  # Or `wait4` would, at the end of the job, with the caller waiting.
@@ -155,7 +158,7 @@ def _become_script(
         if request.all("call"):
             from supervisor.watch import install_and_hand_over
 
-            install_and_hand_over(program, len(descriptors) - 1)
+            install_and_hand_over(program, _CONTROL)
         else:
             system.install_filter(program)
         os.execve(sys.executable, [os.fsencode(sys.executable), WORK + b"/" + request["script"]], env)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from supervisor import paths, survey, system
+from supervisor import paths, survey, system, test_report
 from supervisor.channel import CHUNK, CREDIT, ERR, EXIT, OUT, STDIN, STOP, Channel, Fields, encode
 from supervisor.interpreter import Interpreter
 
@@ -38,7 +38,8 @@ class Job:
 
     def run(self, request: Fields, watcher: Watcher | None) -> None:
         started = time.monotonic()
-        self._interpreter.tell({"args": request.all("arg"), "test": request["test"] == b"1"})
+        secret = test_report.new_secret() if request["test"] == b"1" else b""
+        self._interpreter.tell({"args": request.all("arg"), "test": secret})
         if watcher:
             watcher.begin(self._interpreter.control, self._interpreter.pid)
         for fd, data in self._interpreter.early_output.items():
@@ -63,7 +64,7 @@ class Job:
             "cpu_us": max(0, int(self._cpu * 1e6)),
             "peak_kib": self._peak_kib,
             "oom_kills": survey.oom_kills(),
-            "test_finished": int(paths.exists(b"/tmp/.husk-test-finished")),
+            **test_report.read(self._interpreter.test_report, secret),
         }
         self._channel.send(EXIT, encode(dict(ending)))
 

@@ -43,11 +43,3 @@ def listdir(folder: bytes) -> list[bytes]:
         return [os.fsencode(name) for name in os.listdir(fd)]
     finally:
         os.close(fd)
-
-
-def exists(path: bytes) -> bool:
-    try:
-        at(os.lstat, path)
-    except OSError:
-        return False
-    return True
