@@ -10,8 +10,8 @@
 #include "engine/docker/client.hpp"
 #include "guest/bundle.hpp"
 #include "guest/source.hpp"
+#include "image/builder.hpp"
 #include "image/packages.hpp"
-#include "image/workshop.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 
@@ -42,22 +42,22 @@ void check(const ImageOptions& options) {
   if (!options.base.empty()) engine::check_image_name(options.base);
 }
 
-Origin pack_host(const Workshop& workshop, const std::filesystem::path& archive) {
-  workshop.progress("copying this machine's Python");
-  const std::filesystem::path& python = workshop.options().python;
-  const Answer answer = workshop.run_on_host(
+Origin pack_host(const Builder& builder, const std::filesystem::path& archive) {
+  builder.progress("copying this machine's Python");
+  const std::filesystem::path& python = builder.options().python;
+  const Answer answer = builder.run_on_host(
       python.empty() ? "python3" : python.string(), {"-S"},
       {.modules = {"rootfs", "from_host"}, .args = {archive}, .failure = "can't copy this machine's Python"});
   return {
       .source = "host", .digest = answer.one("digest"), .env = {{"PATH", "/usr/local/bin:/usr/bin:/bin"}}};
 }
 
-Stored pull(const Workshop& workshop, const std::string& base) {
-  const Engine engine = workshop.options().engine;
+Stored pull(const Builder& builder, const std::string& base) {
+  const Engine engine = builder.options().engine;
   // Podman would ask which registry a short name means.
   const bool official = engine == Engine::podman && !text::contains(base, "/");
-  workshop.notice(fmt::format("pulling {} over the network", base));
-  const auto pulled = workshop.ask({"pull", "--quiet", "--", official ? "docker.io/library/" + base : base});
+  builder.notice(fmt::format("pulling {} over the network", base));
+  const auto pulled = builder.ask({"pull", "--quiet", "--", official ? "docker.io/library/" + base : base});
   // A registry that is down draws the same words from the client as an engine that is, so ask the engine.
   auto stored = inspect(engine, base);
   if (stored) return std::move(*stored);
@@ -74,11 +74,11 @@ std::string base_name(const ImageOptions& options) {
                                                                                   : default_base);
 }
 
-Origin fetch_base(const Workshop& workshop, const std::optional<Stored>& previous) {
-  const ImageOptions& options = workshop.options();
+Origin fetch_base(const Builder& builder, const std::optional<Stored>& previous) {
+  const ImageOptions& options = builder.options();
   const std::string name = base_name(options);
   auto found = inspect(options.engine, name);
-  const Stored base = found ? std::move(*found) : pull(workshop, name);
+  const Stored base = found ? std::move(*found) : pull(builder, name);
   Origin origin{.source = name, .digest = base.id, .image = base.id};
   // An image that is built upon itself would otherwise never be up to date.
   if (previous && previous->id == base.id && base.built_by_husk()) {
@@ -150,6 +150,42 @@ Settings labels_for(const Origin& origin, const std::string& inputs, const Answe
   return labels;
 }
 
+BuiltImage build(Builder& builder, const std::vector<std::string>& requirements,
+                 const std::vector<std::string>& packages, const std::optional<Stored>& previous) {
+  const ImageOptions& options = builder.options();
+  const std::filesystem::path archive = builder.folder() / "rootfs.tar";
+  Origin origin = options.from_host ? pack_host(builder, archive) : fetch_base(builder, previous);
+  Program prepare{.modules = {"wheels", "prepare"}, .failure = "can't prepare the image"};
+  const std::string inputs = inputs_digest(origin, prepare, packages);
+  const auto up_to_date = [&](const std::optional<Stored>& stored) {
+    return stored && stored->label(label::inputs) == inputs && !options.rebuild;
+  };
+  if (up_to_date(previous)) {
+    return {.image = previous->describe(options.name), .unchanged = true};
+  }
+  if (origin.image.empty()) origin.image = builder.import(archive, origin.env, {});
+
+  prepare.args = {inputs};
+  const std::string bundle = guest::bundle();
+  for (const std::string_view part : text::split(bundle, {"\0", 1})) prepare.args.emplace_back(part);
+  prepare.input = wheel_stream(requirements.empty() ? std::vector<std::filesystem::path>()
+                                                    : fetch_wheels(builder, origin.image, requirements));
+  const Answer prepared = builder.modify(origin.image, prepare, archive);
+  const std::string id = builder.import(archive, origin.env, labels_for(origin, inputs, prepared));
+  builder.examine(id,
+                  {.modules = {"verify"}, .args = {inputs}, .failure = "scripts couldn't run in the image"});
+
+  // Read first: once it has the name, another build can replace and remove it.
+  const auto built = inspect(options.engine, id);
+  const auto replaced = inspect(options.engine, options.name);
+  // Another build may have made the same image meanwhile, and runs may already be starting from that one.
+  if (up_to_date(replaced)) return {.image = replaced->describe(options.name)};
+  require(options.engine, engine::ask(options.engine, {"tag", "--", id, options.name}),
+          "can't name the image");
+  if (replaced && replaced->built_by_husk()) builder.discard_later(replaced->id);
+  return {.image = built.value().describe(options.name)};
+}
+
 }  // namespace
 }  // namespace husk::image
 
@@ -163,38 +199,20 @@ BuiltImage build_image(const ImageOptions& options) {
   const auto previous = inspect(options.engine, options.name);
   engine::sweep_leftovers(options.engine);
 
-  Workshop workshop(options);
-  const std::filesystem::path archive = workshop.folder() / "rootfs.tar";
-  Origin origin = options.from_host ? pack_host(workshop, archive) : fetch_base(workshop, previous);
-  Program prepare{.modules = {"wheels", "prepare"}, .failure = "can't prepare the image"};
-  const std::string inputs = inputs_digest(origin, prepare, packages);
-  const auto up_to_date = [&](const std::optional<Stored>& stored) {
-    return stored && stored->label(label::inputs) == inputs && !options.rebuild;
+  Builder builder(options);
+  const auto clean_up = [&](std::string_view outcome) {
+    if (const std::string failure = builder.clean_up(); !failure.empty())
+      throw Error(ErrorKind::cleanup_failed, fmt::format("{}; {}", outcome, failure));
   };
-  if (up_to_date(previous)) {
-    return {.image = previous->describe(options.name), .unchanged = true};
+  BuiltImage built;
+  try {
+    built = build(builder, requirements, packages, previous);
+  } catch (const Error& error) {
+    clean_up(error.what());
+    throw;
   }
-  if (origin.image.empty()) origin.image = workshop.import(archive, origin.env, {});
-
-  prepare.args = {inputs};
-  const std::string bundle = guest::bundle();
-  for (const std::string_view part : text::split(bundle, {"\0", 1})) prepare.args.emplace_back(part);
-  prepare.input = wheel_stream(requirements.empty() ? std::vector<std::filesystem::path>()
-                                                    : fetch_wheels(workshop, origin.image, requirements));
-  const Answer prepared = workshop.modify(origin.image, prepare, archive);
-  const std::string id = workshop.import(archive, origin.env, labels_for(origin, inputs, prepared));
-  workshop.examine(id,
-                   {.modules = {"verify"}, .args = {inputs}, .failure = "scripts couldn't run in the image"});
-
-  // Read first: once it has the name, another build can replace and remove it.
-  const auto built = inspect(options.engine, id);
-  const auto replaced = inspect(options.engine, options.name);
-  // Another build may have made the same image meanwhile, and runs may already be starting from that one.
-  if (up_to_date(replaced)) return {.image = replaced->describe(options.name)};
-  require(options.engine, engine::ask(options.engine, {"tag", "--", id, options.name}),
-          "can't name the image");
-  if (replaced && replaced->built_by_husk()) workshop.discard_later(replaced->id);
-  return {.image = built.value().describe(options.name)};
+  clean_up(options.name + " is built");
+  return built;
 }
 
 }  // namespace husk

@@ -39,20 +39,20 @@ std::vector<fs::path> wheels_in(const fs::path& folder) {
   return wheels;
 }
 
-std::vector<fs::path> fetch_wheels(Workshop& workshop, const std::string& image,
+std::vector<fs::path> fetch_wheels(Builder& builder, const std::string& image,
                                    const std::vector<std::string>& requirements) {
   const Answer target =
-      workshop.examine(image, {.modules = {"target"}, .failure = "can't use the base's Python"});
-  const fs::path& offline = workshop.options().wheels;
-  if (offline.empty()) workshop.notice("downloading wheels over the network, with your pip settings");
+      builder.examine(image, {.modules = {"target"}, .failure = "can't use the base's Python"});
+  const fs::path& offline = builder.options().wheels;
+  if (offline.empty()) builder.notice("downloading wheels over the network, with your pip settings");
   std::string lines;
   for (const std::string& requirement : requirements) lines += requirement + "\n";
-  const fs::path wheels = workshop.folder() / "wheels";
-  workshop.run_on_host("python3", {},
-                       {.modules = {"download"},
-                        .args = {target.one("target"), wheels, offline},
-                        .input = process::input_of(std::move(lines)),
-                        .failure = "can't get the packages"});
+  const fs::path wheels = builder.folder() / "wheels";
+  builder.run_on_host("python3", {},
+                      {.modules = {"download"},
+                       .args = {target.one("target"), wheels, offline},
+                       .input = process::input_of(std::move(lines)),
+                       .failure = "can't get the packages"});
   return wheels_in(wheels);
 }
 

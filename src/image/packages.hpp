@@ -1,7 +1,7 @@
 // The host's half of installing packages: wheels are fetched here as data, and unpacked in a container.
 #pragma once
 
-#include "image/workshop.hpp"
+#include "image/builder.hpp"
 
 namespace husk::image {
 
@@ -12,7 +12,7 @@ std::vector<std::string> requirements_of(const ImageOptions& options);
 std::vector<std::filesystem::path> wheels_in(const std::filesystem::path& folder);
 
 /// Has the host's pip resolve the requirements for the Python in `image`, and returns the wheels.
-std::vector<std::filesystem::path> fetch_wheels(Workshop& workshop, const std::string& image,
+std::vector<std::filesystem::path> fetch_wheels(Builder& builder, const std::string& image,
                                                 const std::vector<std::string>& requirements);
 
 /// A Program::input that gives each file as a line "SIZE NAME" and its bytes, and then an empty line.

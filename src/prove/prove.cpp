@@ -3,10 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <atomic>
-#include <future>
 
 #include "engine/docker/client.hpp"
+#include "process/parallel.hpp"
 #include "prove/claims.hpp"
 #include "prove/listener.hpp"
 #include "run/sandbox.hpp"
@@ -109,15 +108,8 @@ void attack_all(Proof& proof, const Options& options, const run::Seam& seam) {
     return run::detonate(run::script_from_code(code), limits, seam);
   };
   const proof::Trial trial{options, detonate, listener.target()};
-  std::atomic<std::size_t> next = 0;
-  std::vector<std::future<void>> workers(at_once);
-  for (std::future<void>& worker : workers) {
-    worker = std::async(std::launch::async, [&] {
-      for (std::size_t i = next++; i < proof.claims.size(); i = next++)
-        attack(proof.claims[i], proof::definitions()[i], trial);
-    });
-  }
-  for (std::future<void>& worker : workers) worker.get();
+  process::in_parallel(proof.claims.size(), at_once,
+                       [&](std::size_t i) { attack(proof.claims[i], proof::definitions()[i], trial); });
 }
 
 }  // namespace

@@ -33,15 +33,15 @@ struct Index {
 /// The names of the wheels that are fetched for a Python that no test machine has.
 Lines download(const std::string& requirements) {
   const ImageOptions options;
-  const image::Workshop workshop(options);
+  const image::Builder builder(options);
   const std::string target = R"({"version": "3.7.1", "abi": "cp37m", "platforms": ["manylinux_2_17_s390x"],
                                  "markers": {"python_version": "3.7", "python_full_version": "3.7.1", "platform_machine": "s390x"}})";
-  workshop.run_on_host("python3", {},
-                       {.modules = {"download"},
-                        .args = {target, workshop.folder() / "wheels", ""},
-                        .input = process::input_of(requirements)});
+  builder.run_on_host("python3", {},
+                      {.modules = {"download"},
+                       .args = {target, builder.folder() / "wheels", ""},
+                       .input = process::input_of(requirements)});
   Lines names;
-  for (const fs::path& wheel : image::wheels_in(workshop.folder() / "wheels"))
+  for (const fs::path& wheel : image::wheels_in(builder.folder() / "wheels"))
     names.push_back(wheel.filename());
   return names;
 }

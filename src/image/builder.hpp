@@ -1,4 +1,4 @@
-// Where one build does its work.
+// Runs the steps of one build.
 #pragma once
 
 #include <husk/image.hpp>
@@ -29,12 +29,12 @@ class Answer {
 };
 
 /// Owns a build's temporary folder, containers and unnamed images, none of which another build shares.
-class Workshop {
+class Builder {
  public:
-  explicit Workshop(const ImageOptions& options);
-  Workshop(const Workshop&) = delete;
-  Workshop& operator=(const Workshop&) = delete;
-  ~Workshop();
+  explicit Builder(const ImageOptions& options);
+  Builder(const Builder&) = delete;
+  Builder& operator=(const Builder&) = delete;
+  ~Builder();
 
   [[nodiscard]] const ImageOptions& options() const { return options_; }
   /// Only the caller's user can enter it.
@@ -57,13 +57,19 @@ class Workshop {
   Answer modify(const std::string& image, const Program& program, const std::filesystem::path& archive);
 
   /// Makes an image of one layer, with these settings and no others, and returns its id. It goes with the
-  /// workshop unless it has been given a name.
+  /// builder unless it has been given a name.
   std::string import(const std::filesystem::path& archive, const Settings& env, const Settings& labels);
 
-  /// Has another image go with the workshop, unless it has a name by then.
+  /// Has another image go with the builder, unless it has a name by then.
   void discard_later(const std::string& id) { images_.push_back(id); }
 
+  /// Removes the containers and unnamed images. Returns a message that names each container that is still
+  /// there, or an empty one.
+  [[nodiscard]] std::string clean_up();
+
  private:
+  /// Tries every one, keeps those that stay, and returns what clean_up() does.
+  std::string remove_containers();
   Answer run_in_container(const std::string& image, const Program& program,
                           const std::vector<std::string>& flags);
   Answer converse(process::Child& child, const Program& program, process::Finished& finished) const;

@@ -1,6 +1,7 @@
-#include "image/workshop.hpp"
+#include "image/builder.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -8,6 +9,7 @@
 
 #include "engine/docker/client.hpp"
 #include "guest/source.hpp"
+#include "process/parallel.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 
@@ -86,7 +88,7 @@ std::string Answer::one(const std::string& key) const {
   return values.front();
 }
 
-Workshop::Workshop(const ImageOptions& options) : options_(options) {
+Builder::Builder(const ImageOptions& options) : options_(options) {
   std::error_code missing;
   const fs::path temp = fs::temp_directory_path(missing);
   std::string pattern = fs::absolute(missing ? "/tmp" : temp) / "husk-build-XXXXXX";
@@ -94,31 +96,61 @@ Workshop::Workshop(const ImageOptions& options) : options_(options) {
   folder_ = pattern;
 }
 
-Workshop::~Workshop() {
+Builder::~Builder() {
+  try {
+    // Anything is left only if one of the caller's callbacks has thrown.
+    if (const std::string failure = clean_up(); !failure.empty()) notice(failure);
+  } catch (...) {  // NOLINT(bugprone-empty-catch): that callback may be the one that was called
+  }
   std::error_code ignored;
   fs::remove_all(folder_, ignored);
-  try {
-    for (const std::string& name : containers_) engine::remove_container(options_.engine, name);
-    for (const std::string& id : images_) discard_if_unnamed(options_.engine, id);
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a later build's sweep tries again
-  }
 }
 
-void Workshop::progress(std::string_view line) const {
+std::string Builder::remove_containers() {
+  // All at once: an engine that hangs takes 10 s for each, and an interrupted command waits for only 12 s.
+  std::vector<std::string> failures(containers_.size());
+  process::in_parallel(containers_.size(), containers_.size(), [&](std::size_t index) {
+    try {
+      engine::remove_container(options_.engine, containers_[index]);
+      containers_[index].clear();
+    } catch (const Error& error) {
+      failures[index] = error.what();
+    }
+  });
+  std::erase(containers_, "");
+  std::erase(failures, "");
+  return fmt::format("{}", fmt::join(failures, "; "));
+}
+
+std::string Builder::clean_up() {
+  std::string failure = remove_containers();
+  containers_.clear();
+  for (const std::string& id : std::exchange(images_, {})) {
+    if (!failure.empty() && options_.cancel.cancelled()) break;
+    try {
+      discard_if_unnamed(options_.engine, id);
+    } catch (const Error& error) {
+      notice(fmt::format("the unnamed image {} may be left: {}", id, error.what()));
+    }
+  }
+  return failure;
+}
+
+void Builder::progress(std::string_view line) const {
   if (options_.on_progress) options_.on_progress(text::printable(line));
 }
 
-void Workshop::notice(std::string_view line) const {
+void Builder::notice(std::string_view line) const {
   options_.on_notice ? options_.on_notice(text::printable(line)) : progress(line);
 }
 
-void Workshop::stop_if_cancelled() const {
+void Builder::stop_if_cancelled() const {
   if (options_.cancel.cancelled()) {
     throw Error(ErrorKind::sandbox_failed, fmt::format("the build of {} was cancelled", options_.name));
   }
 }
 
-process::Finished Workshop::ask(std::vector<std::string> args, process::RunOptions run) const {
+process::Finished Builder::ask(std::vector<std::string> args, process::RunOptions run) const {
   run.timeout = step_timeout;
   run.cancel = options_.cancel;
   auto finished = engine::ask(options_.engine, std::move(args), run);
@@ -126,7 +158,7 @@ process::Finished Workshop::ask(std::vector<std::string> args, process::RunOptio
   return finished;
 }
 
-Answer Workshop::converse(process::Child& child, const Program& program, process::Finished& finished) const {
+Answer Builder::converse(process::Child& child, const Program& program, process::Finished& finished) const {
   Answer answer;
   std::string pending;
   std::size_t total = 0;
@@ -155,8 +187,8 @@ Answer Workshop::converse(process::Child& child, const Program& program, process
   return answer;
 }
 
-Answer Workshop::run_on_host(const std::string& python, std::vector<std::string> flags,
-                             const Program& program) const {
+Answer Builder::run_on_host(const std::string& python, std::vector<std::string> flags,
+                            const Program& program) const {
   flags.insert(flags.begin(), python);
   append(flags, python_args(program));
   std::optional<process::Child> child;
@@ -179,8 +211,11 @@ Answer Workshop::run_on_host(const std::string& python, std::vector<std::string>
   return answer;
 }
 
-Answer Workshop::run_in_container(const std::string& image, const Program& program,
-                                  const std::vector<std::string>& flags) {
+Answer Builder::run_in_container(const std::string& image, const Program& program,
+                                 const std::vector<std::string>& flags) {
+  // The earlier steps' containers go now, so that a kill leaves at most one. clean_up() tries again.
+  remove_containers();
+  stop_if_cancelled();
   containers_.push_back(engine::new_container_name());
   std::vector<std::string> args{"create", "--interactive", "--name=" + containers_.back(),
                                 "--label=" + engine::owner_label(), "--entrypoint=python3"};
@@ -203,11 +238,11 @@ Answer Workshop::run_in_container(const std::string& image, const Program& progr
   return answer;
 }
 
-Answer Workshop::examine(const std::string& image, const Program& program) {
+Answer Builder::examine(const std::string& image, const Program& program) {
   return run_in_container(image, program, {"--user=65534:65534", "--read-only"});
 }
 
-Answer Workshop::modify(const std::string& image, const Program& program, const fs::path& archive) {
+Answer Builder::modify(const std::string& image, const Program& program, const fs::path& archive) {
   // Enough to write whatever the base's modes and owners, and to run a package's code as another user.
   Answer answer = run_in_container(image, program,
                                    {"--user=0:0", "--cap-add=DAC_OVERRIDE", "--cap-add=FOWNER",
@@ -228,7 +263,7 @@ Answer Workshop::modify(const std::string& image, const Program& program, const 
   return answer;
 }
 
-std::string Workshop::import(const fs::path& archive, const Settings& env, const Settings& labels) {
+std::string Builder::import(const fs::path& archive, const Settings& env, const Settings& labels) {
   // The message makes the id this build's own, even if another imports the same files at the same moment.
   std::vector<std::string> args{"import", "--message=" + folder_.filename().string()};
   for (const auto& [key, value] : env) args.push_back(change(options_.engine, "ENV", key, value));
