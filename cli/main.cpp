@@ -94,6 +94,7 @@ int report(const Error& error, const Words& words) {
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only for want of memory
   // A closed pipe becomes an exception, so that containers are removed on the way out.
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);  // A file past `ulimit -f` is then a failed write, as on a full disk.
   // A closed stdin, stdout or stderr would be taken by the next file that is opened.
   for (int fd = 0; fd < 3; ++fd) {
     if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDWR);

@@ -27,6 +27,8 @@ std::string_view explain(SkipReason reason) {
     case SkipReason::version_control: return "version control";
     case SkipReason::environment:
       return "a virtual environment; put packages in an image with `husk image build`";
+    case SkipReason::elsewhere:
+      return "only files in the working directory can come back; use a relative path";
     case SkipReason::secrets: break;
   }
   return "it may hold secrets; give it a --file of its own to send it";
@@ -72,6 +74,8 @@ std::vector<std::string> remarks_on(const Result& result, const Options& options
   list_skipped(lines, "discarded", result.skipped_files);
   if (result.unlisted_skipped_files > 0)
     lines.push_back(fmt::format("discarded {} further files", result.unlisted_skipped_files));
+  if (result.succeeded() && result.lost_files())
+    lines.emplace_back("failed, since files that --out asked for were lost");
   // The module's name comes from untrusted code, and suggesting it would invite installing a look-alike.
   if (result.exit_code > 0 && text::contains(err_tail, "\nModuleNotFoundError: ")) {
     lines.emplace_back(
@@ -84,7 +88,7 @@ std::vector<std::string> remarks_on(const Result& result, const Options& options
 
 int exit_code_for(const Result& result) {
   switch (result.outcome) {
-    case Outcome::exited: return *result.exit_code;
+    case Outcome::exited: return result.succeeded() && result.lost_files() ? 122 : *result.exit_code;
     case Outcome::signaled: return 128 + *result.signal;
     case Outcome::timed_out: return 124;
     case Outcome::output_limit:

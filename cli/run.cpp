@@ -17,7 +17,7 @@ namespace {
 constexpr const char* run_footer =
     R"(Words after -- go to the script. Exit code: the script's own; 128+N for signal N;
 124 at the time limit; 137 at the memory or output limit; 123 for --fail-on; 130 on Ctrl-C;
-125 where husk itself failed.
+122 where the script succeeded and files for --out were lost; 125 where husk itself failed.
 
 Examples:
   husk run script.py -- --verbose input.txt
@@ -71,8 +71,8 @@ Result detonate_with_default_image(const run::Script& script, const Options& opt
     if (error.kind() != ErrorKind::image_unusable) throw;
     try {
       if (!build_default_image_if_missing(options)) throw;
-    } catch (const Error&) {
-      if (!options.cancel.cancelled()) throw;
+    } catch (const Error& failure) {
+      if (!options.cancel.cancelled() || failure.kind() == ErrorKind::cleanup_failed) throw;
     }
   }
   return run::detonate(script, options);

@@ -47,11 +47,17 @@ enum class SkipReason {
   out_of_time,      ///< Out: the run was cut off. This file and any after it were lost.
   version_control,  ///< .git and its kin.
   environment,      ///< In: a virtual environment.
-  secrets,          ///< In: a .env file.
+  secrets,          ///< In: a .env file, a private key, or another well-known credential.
+  elsewhere,        ///< Out: it was left outside the working directory. Its path is absolute.
 };
 
 /// The enumerator's name, as JSON has it.
 std::string_view to_string(SkipReason reason);
+
+/// Why `path`, which is beneath `folder`, stays behind when that folder is sent: version_control, environment
+/// or secrets. It may read the start of the file. A link is judged by its own name, so ask of its target too.
+std::optional<SkipReason> reason_to_leave_out(const std::filesystem::path& path,
+                                              const std::filesystem::path& folder);
 
 struct SkippedFile {
   std::string path{};  ///< For showing only: bytes that aren't printable are escaped.

@@ -51,6 +51,9 @@ struct Result {
 
   [[nodiscard]] bool timed_out() const { return outcome == Outcome::timed_out; }
   [[nodiscard]] bool succeeded() const { return exit_code == 0; }
+  /// Whether files that collect_files or out_dir asked for didn't arrive. Neither asks for links, FIFOs,
+  /// version control, or files outside the working directory.
+  [[nodiscard]] bool lost_files() const;
 };
 
 /// Writes the object that `husk run --json` prints, on one line with no newline.

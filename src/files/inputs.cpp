@@ -1,50 +1,56 @@
 #include "files/inputs.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include <fmt/format.h>
 #include <husk/error.hpp>
 
 #include <algorithm>
+#include <set>
 
 #include "engine/spec.hpp"
+#include "files/credentials.hpp"
 #include "files/names.hpp"
 #include "process/descriptor.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 
-namespace husk::run {
+namespace husk::files {
 namespace {
 
 namespace fs = std::filesystem;
 
 constexpr std::uint64_t page = 4096;
 constexpr std::uint64_t own_entries = 16;  // The supervisor's folders and its start-up hook.
-constexpr std::size_t longest_name = 1024;
 
 [[noreturn]] void refuse(const std::string& message) {
   throw Error(ErrorKind::invalid_input, message);
 }
 
-std::optional<SkipReason> reason_to_leave(const fs::path& path) {
-  const std::string name = path.filename().string();
-  if (is_version_control(name)) return SkipReason::version_control;
-  std::error_code absent;
-  if (fs::exists(path / "pyvenv.cfg", absent) || fs::exists(path / "conda-meta", absent))
-    return SkipReason::environment;
-  if (name.starts_with(".env.") || name.ends_with(".env") || name == ".envrc") return SkipReason::secrets;
-  return std::nullopt;
+/// A folder of credentials that the user names, such as .ssh, goes in with them.
+std::optional<SkipReason> reason_to_leave(const fs::path& path, const fs::path& folder,
+                                          const fs::path& named) {
+  const auto reason = reason_to_leave_out(path, folder);
+  return reason == SkipReason::secrets && is_credential_store(named) ? std::nullopt : reason;
 }
 
 /// Why a link to `target` isn't followed. It mustn't be a way round the reasons to leave something out.
 std::optional<SkipReason> reason_not_to_follow(const fs::path& target, const std::vector<fs::path>& above) {
-  const fs::path relative = target.lexically_relative(above.front());
-  if (!stays_beneath(relative.string()) || std::ranges::count(above, target) > 0) return SkipReason::link;
-  fs::path step = above.front();
-  for (const fs::path& part : relative) {
-    if (const auto reason = reason_to_leave(step /= part)) return reason;
-  }
-  return std::nullopt;
+  const fs::path& named = above.front();
+  if (!stays_beneath(target.lexically_relative(named).string()) || std::ranges::count(above, target) > 0)
+    return SkipReason::link;
+  return reason_to_leave(target, named, named);
+}
+
+/// What all the names of one regular file share. An empty file has none, since it gives nothing away.
+using Identity = std::pair<dev_t, ino_t>;
+
+std::optional<Identity> identity_of(const fs::path& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+    return std::nullopt;
+  return Identity(status.st_dev, status.st_ino);
 }
 
 /// Without "./" parts and doubled or trailing slashes. Empty for the working directory itself.
@@ -63,7 +69,7 @@ std::string tidy(std::string_view given) {
 
 class Planner {
  public:
-  Planner(const Script& script, Size tmp_size) : script_(script), tmp_size_(tmp_size) {
+  Planner(const run::Script& script, Size tmp_size) : script_(script), tmp_size_(tmp_size) {
     add_from_memory(script.name, script.code);
   }
 
@@ -86,6 +92,7 @@ class Planner {
       std::vector<fs::path> above;
       if (!add_path(name, path, above))
         refuse(text::quote(file.path->string()) + " is neither a file nor a folder");
+      withdraw_other_names_of_credentials();
     } catch (const fs::filesystem_error& error) {
       refuse(fmt::format("can't send {}: {}; check the path given to --file",
                          text::quote(error.path1().string()), error.code().message()));
@@ -99,6 +106,7 @@ class Planner {
   bool add_path(const std::string& name, const fs::path& path, std::vector<fs::path>& above) {
     if (fs::is_regular_file(path)) {
       add_file(name, path);
+      if (!above.empty()) found_in_folder_.push_back(name);
       return true;
     }
     if (!fs::is_directory(path)) return false;
@@ -116,7 +124,10 @@ class Planner {
   }
 
   std::optional<SkipReason> add_child(const std::string& name, fs::path path, std::vector<fs::path>& above) {
-    if (const auto reason = reason_to_leave(path)) return reason;
+    if (const auto reason = reason_to_leave(path, above.back(), above.front())) {
+      if (reason == SkipReason::secrets) note_credentials(path, above.front());
+      return reason;
+    }
     if (fs::is_symlink(path)) {
       std::error_code dangling;
       path = fs::canonical(path, dangling);
@@ -126,18 +137,40 @@ class Planner {
     return std::nullopt;
   }
 
+  void note_credentials(const fs::path& path, const fs::path& named) {
+    std::error_code error;
+    const fs::path real = fs::canonical(path, error);
+    if (const auto identity = identity_of(real)) credentials_.insert(*identity);
+    if (error || !stays_beneath(real.lexically_relative(named).string())) return;
+    for (fs::recursive_directory_iterator at(real, fs::directory_options::skip_permission_denied, error);
+         !error && at != fs::recursive_directory_iterator(); at.increment(error)) {
+      if (const auto identity = identity_of(at->path())) credentials_.insert(*identity);
+    }
+  }
+
+  /// A hard link to a credential, or the file that a link such as .netrc leads to, can have any name.
+  void withdraw_other_names_of_credentials() {
+    for (const std::string& name : std::exchange(found_in_folder_, {})) {
+      if (credentials_.empty()) return;
+      const auto identity = identity_of(inputs_.entries.at(name).path);
+      if (!identity || !credentials_.contains(*identity)) continue;
+      inputs_.entries.erase(name);
+      inputs_.left_out.push_back({text::printable(name), SkipReason::secrets});
+    }
+  }
+
   void add_file(const std::string& name, const fs::path& path) {
     const process::Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     if (!file) refuse(fmt::format("can't read {}: {}", text::quote(path.string()), process::last_error()));
     // `husk run main.py --file .` names the script twice.
-    if (name == script_.name && read_source(file.get(), name) == script_.code) return;
+    if (name == script_.name && run::read_source(file.get(), name) == script_.code) return;
     add(name, {.kind = Input::Kind::disk, .path = path, .size = fs::file_size(path)});
   }
 
   void add(const std::string& name, const Input& input) {
     if (name.empty()) refuse("a file needs a name in the sandbox: only a folder can be unpacked as '.'");
-    if (name.size() > longest_name)
-      refuse(fmt::format("the name {} is over {} bytes long", text::quote(name), longest_name));
+    if (name.size() > max_path)
+      refuse(fmt::format("the name {} is over {} bytes long", text::quote(name), max_path));
     const auto [place, is_new] = inputs_.entries.emplace(name, input);
     if (!is_new) {
       if (input.kind == Input::Kind::folder && place->second.kind == Input::Kind::folder) return;
@@ -156,20 +189,22 @@ class Planner {
     if (const std::size_t slash = name.rfind('/'); slash != std::string::npos) add(name.substr(0, slash), {});
   }
 
-  const Script& script_;
+  const run::Script& script_;
   Size tmp_size_;
   std::uint64_t pages_ = 0;
   Inputs inputs_;
+  std::vector<std::string> found_in_folder_;  ///< The files in the folder that is being added.
+  std::set<Identity> credentials_;
 };
 
 }  // namespace
 
-Inputs plan_inputs(const Script& script, const std::vector<InputFile>& files, Size tmp_size,
+Inputs plan_inputs(const run::Script& script, const std::vector<InputFile>& files, Size tmp_size,
                    const std::optional<std::string>& test) {
   Planner planner(script, tmp_size);
-  if (test) planner.add_from_memory(std::string(test_name), *test);
+  if (test) planner.add_from_memory(std::string(run::test_name), *test);
   for (const InputFile& file : files) planner.add(file);
   return planner.take();
 }
 
-}  // namespace husk::run
+}  // namespace husk::files

@@ -8,7 +8,7 @@
 
 #include "run/script.hpp"
 
-namespace husk::run {
+namespace husk::files {
 
 struct Input {
   enum class Kind { folder, memory, disk };
@@ -24,7 +24,7 @@ struct Inputs {
 };
 
 /// Throws invalid_input for a missing path, a bad or repeated name, or more than `tmp_size` holds.
-Inputs plan_inputs(const Script& script, const std::vector<InputFile>& files, Size tmp_size,
+Inputs plan_inputs(const run::Script& script, const std::vector<InputFile>& files, Size tmp_size,
                    const std::optional<std::string>& test = {});
 
-}  // namespace husk::run
+}  // namespace husk::files

@@ -1,11 +1,10 @@
 #include "files/names.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "text/strings.hpp"
 
-namespace husk::run {
+namespace husk::files {
 
 bool stays_beneath(std::string_view name) {
   const auto parts = text::split(name, "/");
@@ -16,8 +15,7 @@ bool stays_beneath(std::string_view name) {
 }
 
 bool is_version_control(std::string_view part) {
-  constexpr std::array<std::string_view, 5> names{".git", ".hg", ".svn", ".bzr", ".jj"};
-  return std::ranges::count(names, text::lower(part)) > 0;
+  return std::ranges::count(version_control_names, text::lower(part)) > 0;
 }
 
-}  // namespace husk::run
+}  // namespace husk::files

@@ -4,9 +4,10 @@
 
 #include "process/descriptor.hpp"
 
-namespace husk::run {
+namespace husk::files {
 
-/// Writes files beneath one folder, one at a time, never through a link and never as programs.
+/// Writes files beneath one folder, one at a time, never through a link and never as programs. A file gets
+/// its name only when it is whole. Until then it has none, or where the system can't do that, a hidden one.
 class OutFolder {
  public:
   /// Makes the folder if needed. Throws invalid_input if it can't be written to.
@@ -25,15 +26,19 @@ class OutFolder {
   void abandon() noexcept;
 
  private:
+  /// Each is false, with errno set, on a failure.
+  bool open_hidden();
+  bool give_hidden_name();
+
   SkipReason fail();
 
   process::Descriptor root_;
   bool overwrite_;
   process::Descriptor parent_;
   process::Descriptor file_;
-  bool unfinished_ = false;
+  bool can_link_ = true;
   std::string final_name_;
-  std::string written_name_;
+  std::string hidden_name_;  ///< Empty while the file has no name, and once it has its own.
 };
 
-}  // namespace husk::run
+}  // namespace husk::files

@@ -6,12 +6,15 @@
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 
-namespace husk::run {
+namespace husk::files {
 namespace {
 
-constexpr std::size_t max_listed = 1000;
-constexpr std::size_t max_path = 1024;
 constexpr std::size_t max_depth = 32;
+
+/// Those that the supervisor can give. It lists up to SkipList::max_listed files for each.
+constexpr std::array reported_reasons{
+    SkipReason::not_requested, SkipReason::link,      SkipReason::not_regular,     SkipReason::too_deep,
+    SkipReason::too_many,      SkipReason::too_large, SkipReason::version_control, SkipReason::elsewhere};
 
 std::optional<SkipReason> judge_name(std::string_view name) {
   if (!stays_beneath(name) || text::printable(name) != name) return SkipReason::bad_name;
@@ -23,8 +26,7 @@ std::optional<SkipReason> judge_name(std::string_view name) {
 }
 
 SkipReason reported_reason(std::string_view name) {
-  for (const SkipReason reason : {SkipReason::not_requested, SkipReason::link, SkipReason::not_regular,
-                                  SkipReason::too_deep, SkipReason::too_many, SkipReason::too_large}) {
+  for (const SkipReason reason : reported_reasons) {
     if (to_string(reason) == name) return reason;
   }
   wire::reject("an unknown reason for skipping a file");
@@ -43,7 +45,8 @@ void ReturnedFiles::describe(wire::Fields& go) const {
   go.add("collect", wanted_ ? "1" : "0")
       .add("max_files", files_left_)
       .add("max_bytes", bytes_left_)
-      .add("max_skipped", max_listed);
+      .add("max_skipped", SkipList::max_listed);
+  for (const std::string_view name : version_control_names) go.add("version_control", name);
 }
 
 bool ReturnedFiles::accept(const wire::Frame& frame) {
@@ -55,11 +58,12 @@ bool ReturnedFiles::accept(const wire::Frame& frame) {
     append(frame.payload);
   } else if (frame.type == wire::Type::file) {
     begin(wire::Fields(frame.payload));
-  } else if (frame.type == wire::Type::skipped && ++reported_skips_ <= max_listed) {
+  } else if (frame.type == wire::Type::skipped &&
+             ++reported_skips_ <= SkipList::max_listed * reported_reasons.size()) {
     const wire::Fields fields(frame.payload);
-    skip(fields.text("name"), reported_reason(fields.text("reason")));
+    skipped_.add(fields.text("name"), reported_reason(fields.text("reason")));
   } else if (frame.type == wire::Type::done) {
-    unlisted_ += wire::Fields(frame.payload).number("unlisted");
+    skipped_.add_unlisted(wire::Fields(frame.payload).number("unlisted"));
     return true;
   } else {
     wire::reject("a frame out of order");
@@ -86,7 +90,7 @@ void ReturnedFiles::append(std::string_view data) {
   if (missing_ > 0) return;
   if (!refused_ && folder_) refused_ = folder_->commit();
   if (refused_) {
-    skip(current_.path, *refused_);
+    skipped_.add(current_.path, *refused_);
   } else {
     files_.push_back(std::exchange(current_, {}));
   }
@@ -94,21 +98,12 @@ void ReturnedFiles::append(std::string_view data) {
 
 void ReturnedFiles::cut_off() {
   if (folder_) folder_->abandon();
-  if (wanted_) skip(missing_ > 0 ? current_.path : ".", SkipReason::out_of_time);
-}
-
-void ReturnedFiles::skip(std::string_view name, SkipReason reason) {
-  if (skipped_.size() < max_listed) {
-    skipped_.push_back({text::printable(name.substr(0, max_path)), reason});
-  } else {
-    ++unlisted_;
-  }
+  if (wanted_) skipped_.add(missing_ > 0 ? current_.path : ".", SkipReason::out_of_time);
 }
 
 void ReturnedFiles::move_into(Result& result) {
   result.files = std::move(files_);
-  result.skipped_files = std::move(skipped_);
-  result.unlisted_skipped_files = unlisted_;
+  skipped_.move_into(result);
 }
 
-}  // namespace husk::run
+}  // namespace husk::files

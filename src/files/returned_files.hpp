@@ -6,9 +6,10 @@
 #include <set>
 
 #include "files/out_folder.hpp"
+#include "files/skip_list.hpp"
 #include "wire/frame.hpp"
 
-namespace husk::run {
+namespace husk::files {
 
 /// Takes the frames that follow a job's exit, and believes none of their names, sizes or counts.
 class ReturnedFiles {
@@ -30,7 +31,6 @@ class ReturnedFiles {
  private:
   void begin(const wire::Fields& fields);
   void append(std::string_view data);
-  void skip(std::string_view name, SkipReason reason);
 
   bool wanted_;
   std::uint64_t files_left_;
@@ -44,8 +44,7 @@ class ReturnedFiles {
   std::set<std::string> names_;
   std::size_t reported_skips_ = 0;
   std::vector<OutputFile> files_;
-  std::vector<SkippedFile> skipped_;
-  std::size_t unlisted_ = 0;
+  SkipList skipped_;
 };
 
-}  // namespace husk::run
+}  // namespace husk::files

@@ -129,6 +129,8 @@ Images choose_images(std::vector<OutputFile>& files, Notes& notes) {
 }
 
 void shorten_file_lists(Result& result, Notes& notes) {
+  if (std::ranges::count(result.skipped_files, SkipReason::elsewhere, &SkippedFile::reason) > 0)
+    notes.emplace_back("Files outside the working directory aren't returned or shown: use a relative path.");
   const std::size_t unlisted = keep_first(result.files, max_listed_files) +
                                keep_first(result.skipped_files, max_listed_files) +
                                result.unlisted_skipped_files;

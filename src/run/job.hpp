@@ -18,7 +18,7 @@ struct Job {
   Job(Script job_script, const Options& job_options, const engine::Spec& spec)
       : script(std::move(job_script)),
         options((check_job_options(job_options), job_options)),
-        inputs(plan_inputs(script, options.files, spec.tmp_size, options.test)),
+        inputs(files::plan_inputs(script, options.files, spec.tmp_size, options.test)),
         returned(options, spec.tmp_size),
         output(options) {
     if (options.test) check_test(*options.test);
@@ -30,8 +30,8 @@ struct Job {
 
   const Script script;
   const Options& options;
-  const Inputs inputs;
-  ReturnedFiles returned;
+  const files::Inputs inputs;
+  files::ReturnedFiles returned;
   OutputQueue output;
   observe::Recorder recorder;
   CancelToken pool_closed;

@@ -125,7 +125,7 @@ bool Sandbox::suits(const Job& job) const {
     const std::string_view name =
         std::string_view(entry.first).substr(on_path ? entry.first.rfind('/') + 1 : 0);
     const bool importable =
-        entry.second.kind == Input::Kind::folder || name.ends_with(".py") || name.ends_with(".pyc");
+        entry.second.kind == files::Input::Kind::folder || name.ends_with(".py") || name.ends_with(".pyc");
     return importable && std::ranges::count(modules, name.substr(0, name.rfind(".py"))) > 0;
   });
 }
@@ -152,12 +152,12 @@ bool Sandbox::alive() {
 void Sandbox::upload(const Job& job) {
   const std::function<bool()> cancelled = [&] { return job.cancelled(); };
   for (const auto& [name, input] : job.inputs.entries) {
-    if (input.kind == Input::Kind::folder) {
+    if (input.kind == files::Input::Kind::folder) {
       link_.send(Type::folder, name);
       continue;
     }
     link_.send(Type::file, wire::Fields().add("name", name).add("size", input.size).encode());
-    if (input.kind == Input::Kind::disk) upload_from_disk(input, cancelled);
+    if (input.kind == files::Input::Kind::disk) upload_from_disk(input, cancelled);
     for (std::size_t offset = 0; offset < input.content.size(); offset += chunk) {
       link_.send(Type::data, input.content.substr(offset, chunk));
       flush(chunk, cancelled);
@@ -167,7 +167,7 @@ void Sandbox::upload(const Job& job) {
   if (cancelled()) throw Cancelled();
 }
 
-void Sandbox::upload_from_disk(const Input& input, const std::function<bool()>& cancelled) {
+void Sandbox::upload_from_disk(const files::Input& input, const std::function<bool()>& cancelled) {
   const process::Descriptor file(open(input.path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
   for (std::uint64_t left = input.size; left > 0;) {
     std::string piece;

@@ -54,7 +54,7 @@ class Sandbox {
  private:
   [[nodiscard]] bool suits(const Job& job) const;
   void upload(const Job& job);
-  void upload_from_disk(const Input& input, const std::function<bool()>& cancelled);
+  void upload_from_disk(const files::Input& input, const std::function<bool()>& cancelled);
   Result execute(Job& job);
 
   /// Throws cleanup_failed, which also has the message of `error` if there was one.

@@ -2,7 +2,7 @@ option(HUSK_FUZZ "Build the fuzz targets, which need clang" OFF)
 
 # Only the code under test is built with the fuzzer's instrumentation.
 set(subjects error.cpp process/descriptor.cpp run/ending.cpp files/names.cpp files/out_folder.cpp run/result.cpp
-             files/returned_files.cpp text/printable.cpp text/strings.cpp wire/frame.cpp)
+             files/returned_files.cpp files/skip_list.cpp text/printable.cpp text/strings.cpp wire/frame.cpp)
 list(TRANSFORM subjects PREPEND ${PROJECT_SOURCE_DIR}/src/)
 set(folders .. ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 

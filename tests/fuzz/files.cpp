@@ -70,7 +70,7 @@ void lay_traps(const test::TempFolder& root) {
 }
 
 /// Mostly whole files, and now and then a frame that is wrong. Notes what was sent under each name.
-void converse(Choices& choices, const fs::path& root, run::ReturnedFiles& returned, Tree& sent) {
+void converse(Choices& choices, const fs::path& root, files::ReturnedFiles& returned, Tree& sent) {
   while (!choices.rest().empty()) {
     const std::size_t step = choices.below(32);
     if (step == 0) {
@@ -109,7 +109,7 @@ std::size_t files(std::string_view input) {
   Tree sent;
   Result result;
   {
-    run::ReturnedFiles returned(options, Size(max_bytes));
+    files::ReturnedFiles returned(options, Size(max_bytes));
     try {
       converse(choices, root.path(), returned, sent);
       returned.cut_off();

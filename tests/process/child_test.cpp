@@ -43,7 +43,7 @@ TEST_CASE("what a caller prints to a closed stream does not land in a returned f
   const process::Descriptor saved_err(dup(STDERR_FILENO));
   for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) close(fd);
   {
-    run::OutFolder out(folder.path(), false);
+    files::OutFolder out(folder.path(), false);
     out.begin("a");
     for (const int fd : {STDOUT_FILENO, STDERR_FILENO}) process::write_all(fd, "the caller's");
     out.write("the script's");

@@ -42,7 +42,7 @@ TEST_CASE("a folder goes in without its secrets and without links that lead out"
   mkfifo((project / "fifo").c_str(), 0600);
 
   const run::Script script = run::script_from_code("");
-  const run::Inputs inputs = run::plan_inputs(script, {InputFile::from_path(project / "")}, MiB(1));
+  const files::Inputs inputs = files::plan_inputs(script, {InputFile::from_path(project / "")}, MiB(1));
   std::string names;
   for (const auto& entry : inputs.entries) names += entry.first + " ";
   CHECK(names == "main.py p p/a.py p/in p/sub p/sub/b.py ");
@@ -98,7 +98,7 @@ open(os.path.expanduser("~/elsewhere"), "w").close()
        .collect_files = true});
   CHECK(result.out == "imported\n");
   CHECK((contents(result) == Table{{"mapped", "b"}, {"same-size", "new"}, {"pkg/moved", large}}));
-  CHECK(result.skipped_files.empty());
+  CHECK(reasons(result.skipped_files) == Table{{"/tmp/home/elsewhere", "elsewhere"}});
 }
 
 TEST_CASE("gate files: only regular files with plain names come out and none can be run", "[engine][gate]") {
@@ -107,7 +107,7 @@ TEST_CASE("gate files: only regular files with plain names come out and none can
                                       here({.timeout = 60s, .out_dir = out.path(), .max_files = 2500}));
   REQUIRE(result.succeeded());
   Table skipped = reasons(result.skipped_files);
-  CHECK(std::erase_if(skipped, [](const auto& entry) { return entry.second == "too_many"; }) == 507);
+  CHECK(std::erase_if(skipped, [](const auto& entry) { return entry.second == "too_many"; }) == 506);
   CHECK(std::erase_if(skipped, [](const auto& entry) { return entry.second == "too_deep"; }) == 1);
   CHECK(skipped == Table{{"link", "link"},
                          {"folder-link", "link"},
@@ -165,7 +165,7 @@ TEST_CASE("a working directory that became a link gives no files", "[engine]") {
       run_code("import os; os.rename('/tmp/work', '/tmp/old'); os.symlink('/etc', '/tmp/work')",
                {.collect_files = true});
   CHECK(result.files.empty());
-  CHECK(reasons(result.skipped_files) == Table{{".", "not_regular"}});
+  CHECK(reasons(result.skipped_files) == Table{{".", "not_regular"}, {"/tmp/old/main.py", "elsewhere"}});
 }
 
 }  // namespace

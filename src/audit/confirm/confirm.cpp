@@ -1,13 +1,12 @@
 #include <husk/audit/confirm.hpp>
 
-#include <atomic>
-#include <future>
 #include <mutex>
 #include <thread>
 
 #include "audit/confirm/harness.hpp"
 #include "audit/confirm/probes.hpp"
 #include "audit/confirm/validation.hpp"
+#include "process/parallel.hpp"
 
 namespace husk::audit {
 namespace {
@@ -59,23 +58,6 @@ class Settler {
   Harness harness_;
 };
 
-/// Calls `work` with each index below `count`. The first error ends it, once the calls under way have.
-void in_parallel(std::size_t count, int jobs, const CancelToken& cancel,
-                 const std::function<void(std::size_t)>& work) {
-  std::atomic<std::size_t> next = 0;
-  const auto take_turns = [&] {
-    try {
-      for (std::size_t index = 0; !cancel.cancelled() && (index = next++) < count;) work(index);
-    } catch (...) {
-      next = count;
-      throw;
-    }
-  };
-  std::vector<std::future<void>> workers(std::min(count, static_cast<std::size_t>(jobs)));
-  for (auto& worker : workers) worker = std::async(std::launch::async, take_turns);
-  for (auto& worker : workers) worker.get();
-}
-
 std::vector<Suspect> scan_for_suspects(const fs::path& root, const ConfirmOptions& options,
                                        ConfirmReport& report) {
   ScanReport scanned = scan({root}, {.jobs = options.jobs, .sandbox = options.sandbox});
@@ -108,11 +90,11 @@ ConfirmReport confirm(const fs::path& repo, const ConfirmOptions& options) {
   report.findings.resize(suspects.size());
   for (std::size_t index = 0; index < suspects.size(); ++index) {
     Suspect& suspect = suspects[index];
-    std::optional<Wall> wall = locator.locate(suspect.location);
+    std::optional<Obstacle> obstacle = locator.locate(suspect.location);
     if (suspect.weakness == Weakness::other)
-      wall = Wall{"unsupported_class", "husk has no probes for this class"};
-    if (wall) {
-      report.findings[index] = uncertain(*wall);
+      obstacle = Obstacle{"unsupported_class", "husk has no probes for this class"};
+    if (obstacle) {
+      report.findings[index] = uncertain(*obstacle);
       continue;
     }
     const auto [group, is_new] =
@@ -124,12 +106,13 @@ ConfirmReport confirm(const fs::path& repo, const ConfirmOptions& options) {
   std::mutex progress;
   std::size_t done = 0;
   if (options.on_progress) options.on_progress(done, groups.size());
-  in_parallel(groups.size(), jobs, options.sandbox.cancel, [&](std::size_t group) {
+  const auto settle = [&](std::size_t group) {
     const SettledFinding finding = settler.settle(suspects[groups[group].front()]);
     for (const std::size_t index : groups[group]) report.findings[index] = finding;
     const std::scoped_lock lock(progress);
     if (options.on_progress) options.on_progress(++done, groups.size());
-  });
+  };
+  process::in_parallel(groups.size(), static_cast<std::size_t>(jobs), settle, options.sandbox.cancel);
   if (options.sandbox.cancel.cancelled()) return {.cancelled = true};
   for (std::size_t index = 0; index < suspects.size(); ++index)
     report.findings[index].suspect = std::move(suspects[index]);

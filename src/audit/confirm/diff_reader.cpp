@@ -59,10 +59,9 @@ std::optional<std::string> existing(const fs::path& root, std::string name) {
 std::string path_in_repo(const fs::path& root, const std::string& name) {
   std::error_code error;
   const fs::path path = (root / name).lexically_normal();
-  bool is_own = is_within(path, root) && path != root && fs::weakly_canonical(path, error) == path;
-  for (fs::path above = path; is_own && above != root; above = above.parent_path())
-    is_own = !is_left_out(above);
-  if (!is_own || fs::is_symlink(path, error))
+  const bool is_own = is_within(path, root) && path != root && fs::weakly_canonical(path, error) == path;
+  // A diff is printed with the lines around each change, so it can't be let near a credential.
+  if (!is_own || fs::is_symlink(path, error) || reason_to_leave_out(path, root))
     refuse(fmt::format("it changes {}, which isn't one of the repo's own files", text::quote(name)));
   return path.lexically_relative(root).string();
 }

@@ -31,14 +31,14 @@ Json plan_for(const Question& question, const Suspect& suspect) {
           {"patched", Json::object()},      {"replay", nullptr}};
 }
 
-std::optional<Wall> early_end(const Result& result) {
-  if (result.timed_out()) return Wall{"timeout", "the container reached its time limit"};
+std::optional<Obstacle> early_end(const Result& result) {
+  if (result.timed_out()) return Obstacle{"timeout", "the container reached its time limit"};
   if (result.outcome == Outcome::out_of_memory)
-    return Wall{"out_of_memory", "the container reached its memory limit"};
+    return Obstacle{"out_of_memory", "the container reached its memory limit"};
   if (result.outcome == Outcome::output_limit)
-    return Wall{"too_many_calls", "the trace reached the output limit"};
+    return Obstacle{"too_many_calls", "the trace reached the output limit"};
   if (result.succeeded()) return std::nullopt;
-  return Wall{"crash", "the harness was ended early. " + text::excerpt(result.err)};
+  return Obstacle{"crash", "the harness was ended early. " + text::excerpt(result.err)};
 }
 
 Trace trace_of(const fs::path& root, const std::optional<std::string>& setup, Json plan, Options options,
@@ -59,16 +59,16 @@ Trace trace_of(const fs::path& root, const std::optional<std::string>& setup, Js
       if (is_enough && is_enough(control)) throw Enough();
     });
   };
-  std::optional<Wall> wall;
+  std::optional<Obstacle> obstacle;
   try {
-    wall = early_end(run_guest("confirm.py", "husk_harness/", plan, std::move(options)));
+    obstacle = early_end(run_guest("confirm.py", "husk_harness/", plan, std::move(options)));
   } catch (const Enough&) {
     return std::move(reader.trace);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::sandbox_failed) throw;
-    wall = Wall{"crash", error.what()};
+    obstacle = Obstacle{"crash", error.what()};
   }
-  if (wall) reader.trace.walls.insert(reader.trace.walls.begin(), *wall);
+  if (obstacle) reader.trace.obstacles.insert(reader.trace.obstacles.begin(), *obstacle);
   return std::move(reader.trace);
 }
 

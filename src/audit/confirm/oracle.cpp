@@ -20,6 +20,7 @@ constexpr auto next_steps = std::to_array<std::pair<std::string_view, std::strin
      "Review it by hand: husk settles SQL injection, command injection and path traversal"},
     {"outside_repo", "Give --repo the folder that was scanned"},
     {"missing_file", "Give --repo the folder that was scanned, or scan it again"},
+    {"left_out", "Review it by hand: credentials, version control and virtual environments are never run"},
     {"stale_line", "Scan the code again"},
     {"no_call", "Settle the finding on the line that makes the call"},
     {"syntax_error", "Use an --image whose Python can parse the file"},
@@ -122,25 +123,26 @@ Evidence evidence_of(const Judge& judge, const Sighting& sighting) {
 }
 
 /// Why a probe that injected nothing proves nothing either.
-std::optional<Wall> doubt(const Question& question, const Sighting& sighting) {
+std::optional<Obstacle> doubt(const Question& question, const Sighting& sighting) {
   const Run& run = sighting.probe->run;
   const std::string& slot = sighting.probe->slot;
   if (sighting.effect == Effect::injected)
-    return Wall{"stored_input", slot + " is injectable, but the server keeps that value"};
+    return Obstacle{"stored_input", slot + " is injectable, but the server keeps that value"};
   if (sighting.effect == Effect::unknown)
-    return Wall{"unparsed_language",
-                slot + " may choose the program, or reach an interpreter whose input husk doesn't parse"};
+    return Obstacle{"unparsed_language",
+                    slot + " may choose the program, or reach an interpreter whose input husk doesn't parse"};
   if (sighting.effect == Effect::in_wider_folder)
-    return Wall{"wider_folder", slot + " can leave the control's folder, but a check stops it further out"};
-  if (run.dropped) return Wall{"too_many_calls", "the calls were too many or too long to record"};
+    return Obstacle{"wider_folder",
+                    slot + " can leave the control's folder, but a check stops it further out"};
+  if (run.dropped) return Obstacle{"too_many_calls", "the calls were too many or too long to record"};
   if (sighting.call != nullptr) return std::nullopt;
-  if (!run.ended()) return Wall{run.end == "timeout" ? "timeout" : "crash", "with a probe in " + slot};
+  if (!run.ended()) return Obstacle{run.end == "timeout" ? "timeout" : "crash", "with a probe in " + slot};
   const auto broken = std::ranges::find_if(run.calls, [&](const Call& call) {
     return call.failure && text::contains(call.text, question.canary) && !call.stack.empty();
   });
   if (broken == run.calls.end() || question.weakness != Weakness::sql_injection) return std::nullopt;
-  return Wall{"masked", fmt::format("a probe in {} broke the query at {}:{} first", slot,
-                                    broken->stack.back().path, broken->stack.back().line)};
+  return Obstacle{"masked", fmt::format("a probe in {} broke the query at {}:{} first", slot,
+                                        broken->stack.back().path, broken->stack.back().line)};
 }
 
 SettledFinding confirmed(Weakness weakness, const std::string& slot) {
@@ -201,8 +203,8 @@ SettledFinding settle(const Question& question, const std::vector<Control>& cont
       if (probe.form == twin_form) continue;
       const Sighting sighting = judge.sight(control, probe);
       if (confirms(sighting)) return with_evidence(confirmed(question.weakness, probe.slot), sighting);
-      if (const auto wall = doubt(question, sighting); wall && !doubted)
-        doubted = with_evidence(uncertain(*wall), sighting);
+      if (const auto obstacle = doubt(question, sighting); obstacle && !doubted)
+        doubted = with_evidence(uncertain(*obstacle), sighting);
       by_slot[probe.slot].insert(sighting.effect);
       examples.emplace(sighting.effect, sighting);
     }
@@ -233,11 +235,12 @@ bool is_decisive(const Question& question, const Control& control) {
   return confirms(last) && !control.whole && (!last.call->check || last.call->direct);
 }
 
-SettledFinding uncertain(const Wall& wall) {
+SettledFinding uncertain(const Obstacle& obstacle) {
   // The last, "crash", serves for a reason that the host doesn't know.
-  const auto& [reason, step] = *std::find_if(next_steps.begin(), next_steps.end() - 1,
-                                             [&](const auto& known) { return known.first == wall.reason; });
-  return {.reason = std::string(reason), .message = wall.message, .next_step = std::string(step)};
+  const auto& [reason, step] =
+      *std::find_if(next_steps.begin(), next_steps.end() - 1,
+                    [&](const auto& known) { return known.first == obstacle.reason; });
+  return {.reason = std::string(reason), .message = obstacle.message, .next_step = std::string(step)};
 }
 
 std::vector<Control> deciding_controls(const Question& question, const Trace& trace) {
@@ -262,8 +265,8 @@ std::vector<Call> injected_calls(const Question& question, const std::vector<Con
 
 SettledFinding judge(const Question& question, const Trace& trace) {
   if (!trace.controls.empty()) return settle(question, deciding_controls(question, trace));
-  return uncertain(trace.walls.empty() ? Wall{"crash", "the harness ended without a word"}
-                                       : trace.walls.front());
+  return uncertain(trace.obstacles.empty() ? Obstacle{"crash", "the harness ended without a word"}
+                                           : trace.obstacles.front());
 }
 
 }  // namespace husk::audit::confirming

@@ -93,7 +93,8 @@ Size measure(const fs::path& root) {
   for (fs::recursive_directory_iterator at(root, fs::directory_options::skip_permission_denied, error);
        !error && at != fs::recursive_directory_iterator(); at.increment(error)) {
     std::error_code ignored;
-    if (at->is_directory(ignored) && is_left_out(at->path())) at.disable_recursion_pending();
+    if (at->is_directory(ignored) && reason_to_leave_out(at->path(), at->path().parent_path()))
+      at.disable_recursion_pending();
     room.bytes += page + (at->is_regular_file(ignored) ? at->file_size(ignored) : 0);
     if (room > max_repo_size) {
       throw Error(ErrorKind::invalid_input,
@@ -107,35 +108,42 @@ Size measure(const fs::path& root) {
 
 Locator::File Locator::read(const std::string& path) const {
   if (path.empty() || text::contains(path, std::string(1, '\0')))
-    return {path, Wall{"missing_file", "the finding names no file"}};
+    return {path, Obstacle{"missing_file", "the finding names no file"}};
   std::error_code error;
   for (const fs::path& candidate : candidates(root_, path)) {
     const fs::path real = fs::canonical(candidate, error);
     if (error || !is_within(real, root_) || !fs::is_regular_file(real, error)) continue;
     File file{real.lexically_relative(root_).string()};
+    if (const auto reason = reason_to_leave_out(real, root_)) {
+      return {file.path,
+              Obstacle{"left_out", fmt::format("the file stays out of the sandbox ({}), so it wasn't read",
+                                               to_string(*reason))}};
+    }
     try {
       file.lines = python_lines(read_whole(real, max_source_size, "the flagged file"));
     } catch (const Error& refusal) {
-      file.wall = Wall{"missing_file", refusal.what()};
+      file.obstacle = Obstacle{"missing_file", refusal.what()};
     }
     return file;
   }
   if (is_within(fs::weakly_canonical(root_ / path, error), root_))
-    return {path, Wall{"missing_file", "the repo has no such file"}};
-  return {path, Wall{"outside_repo", "the path is outside the repo, so it wasn't read"}};
+    return {path, Obstacle{"missing_file", "the repo has no such file"}};
+  return {path, Obstacle{"outside_repo", "the path is outside the repo, so it wasn't read"}};
 }
 
-std::optional<Wall> Locator::locate(Location& location) {
+std::optional<Obstacle> Locator::locate(Location& location) {
   if (!files_.contains(location.path)) files_[location.path] = read(location.path);
   const File& file = files_[location.path];
   location.path = file.path;
-  if (file.wall) return file.wall;
+  // The scanner's own copy of the line would be printed too.
+  if (file.obstacle && file.obstacle->reason == "left_out") location.code.clear();
+  if (file.obstacle) return file.obstacle;
   if (location.line < 1 || std::cmp_greater(location.line, file.lines.size()))
-    return Wall{"stale_line", fmt::format("the file has no line {}", location.line)};
+    return Obstacle{"stale_line", fmt::format("the file has no line {}", location.line)};
   const std::string& line = file.lines[static_cast<std::size_t>(location.line) - 1];
   const std::string reported = std::exchange(location.code, text::trim(line).substr(0, 200));
   if (text::contains(essence(line), essence(reported))) return std::nullopt;
-  return Wall{"stale_line", "the scanner saw " + text::quote(text::trim(reported)) + " on that line"};
+  return Obstacle{"stale_line", "the scanner saw " + text::quote(text::trim(reported)) + " on that line"};
 }
 
 }  // namespace husk::audit::confirming

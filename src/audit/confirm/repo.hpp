@@ -6,7 +6,7 @@
 namespace husk::audit::confirming {
 
 /// Why a finding is uncertain. next_step() knows each reason.
-struct Wall {
+struct Obstacle {
   std::string reason;
   std::string message;
 };
@@ -30,12 +30,12 @@ class Locator {
   explicit Locator(std::filesystem::path root) : root_(std::move(root)) {}
 
   /// Makes the path relative to the repo, and fills in the line's code, or says why it can't.
-  std::optional<Wall> locate(Location& location);
+  std::optional<Obstacle> locate(Location& location);
 
  private:
   struct File {
     std::string path{};
-    std::optional<Wall> wall{};
+    std::optional<Obstacle> obstacle{};
     std::vector<std::string> lines{};
   };
 

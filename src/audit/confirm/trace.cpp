@@ -57,7 +57,7 @@ void take(const Json& json, Trace& trace, bool& probing) {
     trace.controls.push_back(to_control(json));
     probing = true;
   } else if (event == "wall") {
-    trace.walls.push_back({json.at("reason"), json.at("detail").get<std::string>().substr(0, 1000)});
+    trace.obstacles.push_back({json.at("reason"), json.at("detail").get<std::string>().substr(0, 1000)});
   } else if (event == "probe" && probing) {
     trace.controls.back().probes.push_back(
         {json.at("slot"), json.at("form"), json.at("text"), to_run(json.at("run"))});

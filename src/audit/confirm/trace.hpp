@@ -69,7 +69,7 @@ struct Control {
 
 struct Trace {
   std::vector<Control> controls{};
-  std::vector<Wall> walls{};  ///< The first is from the entry nearest to the flagged line.
+  std::vector<Obstacle> obstacles{};  ///< The first is from the entry nearest to the flagged line.
 };
 
 /// Reads the harness's output, in pieces of any size. Lines that make no sense are passed over.

@@ -143,10 +143,10 @@ Patch validate(const Question& question, const std::vector<Control>& before, con
     return {PatchStatus::failed,
             fmt::format("with the patch, {} at {}:{}", verdict.message, at.path, at.line)};
   }
-  if (!after.walls.empty()) {
-    const Wall& wall = after.walls.front();
-    return {wall.reason == "timeout" ? PatchStatus::needs_review : PatchStatus::failed,
-            fmt::format("the patched code doesn't run ({}): {}", wall.reason, wall.message)};
+  if (!after.obstacles.empty()) {
+    const Obstacle& obstacle = after.obstacles.front();
+    return {obstacle.reason == "timeout" ? PatchStatus::needs_review : PatchStatus::failed,
+            fmt::format("the patched code doesn't run ({}): {}", obstacle.reason, obstacle.message)};
   }
   if (after.controls.size() != before.size())
     return {PatchStatus::needs_review, "not every control was run again"};

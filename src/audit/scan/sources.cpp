@@ -32,6 +32,12 @@ bool is_python_script(const fs::path& path) {
   return line.starts_with("#!") && (text::contains(line, "python") || text::contains(line, "uv run"));
 }
 
+/// A version-control folder or a virtual environment.
+bool is_foreign(const fs::path& folder) {
+  const auto reason = reason_to_leave_out(folder, folder.parent_path());
+  return reason && reason != SkipReason::secrets;
+}
+
 class Walk {
  public:
   Walk(Sources& sources, const ScanOptions& options, const OnRead& on_read)
@@ -69,9 +75,9 @@ class Walk {
         if (at->is_symlink(ignored)) {
           note_link(at->path(), top);
         } else if (at->is_directory(ignored)) {
-          if (!is_left_out(at->path())) waiting.push_back(at->path());
+          if (!is_foreign(at->path())) waiting.push_back(at->path());
         } else if (is_python(at->path()) || is_python_script(at->path())) {
-          read(at->path());
+          read_found(at->path(), top);
         }
       }
       if (error) skip(folder, fmt::format("it can't be listed ({}): check its permissions", error.message()));
@@ -81,6 +87,14 @@ class Walk {
  private:
   [[nodiscard]] std::string shown(const fs::path& path) const {
     return path.lexically_relative(sources_.root).string();
+  }
+
+  /// A report quotes the lines that it is about, and those that don't parse.
+  void read_found(const fs::path& path, const fs::path& top) {
+    const auto reason = reason_to_leave_out(path, top);
+    if (!reason) return read(path);
+    skip(path, fmt::format("it is among the files that are left out ({}): name it by itself to scan it",
+                           to_string(*reason)));
   }
 
   void skip(const fs::path& path, std::string reason) {
@@ -103,11 +117,11 @@ class Walk {
     if (error) {
       if (is_python(link)) skip(link, "it is a link that leads nowhere or in a circle: mend or remove it");
     } else if (!is_within(target, top)) {
-      if (is_python(link) || (fs::is_directory(target, error) && !is_left_out(target))) {
+      if (is_python(link) || (fs::is_directory(target, error) && !is_foreign(target))) {
         skip(link, "it is a link out of the scanned folder: name its target to scan that");
       }
     } else if (is_python(link) && !is_python(target)) {
-      read(target);
+      read_found(target, top);
     }
   }
 

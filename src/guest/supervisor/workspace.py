@@ -13,6 +13,7 @@ from supervisor.system import AsScript
 WORK = b"/tmp/work"
 HOME = b"/tmp/home"
 
+_TEST = b"/tmp/test.py"
 _MAX_DEPTH = 32
 _MAX_PATH = 1024
 
@@ -82,31 +83,51 @@ class Collection:
         self._wanted = request["collect"] == b"1"
         self._files_left = int(request["max_files"])
         self._bytes_left = int(request["max_bytes"])
-        self._listed_left = int(request["max_skipped"])
+        self._version_control = set(request.all("version_control"))
+        self._max_listed = int(request["max_skipped"])
+        self._listed: dict[str, int] = {}  # By reason.
+        self._own = {WORK, _TEST} if request["test"] == b"1" else {WORK}
         self.unlisted = 0
 
     def send(self) -> None:
         with AsScript():
-            try:
-                replaced = not stat.S_ISDIR(paths.at(os.lstat, WORK).st_mode)
-            except FileNotFoundError:
-                return
-            if replaced:
-                self._skip(b".", "not_regular")
-                return
-            # Breadth first, so that a crowded subfolder doesn't use up the caps before the top one is done.
-            folders = [b""]
-            for folder in folders:
-                paths.at(os.chmod, WORK + b"/" + folder, 0o700)
-                for name in sorted(paths.listdir(WORK + b"/" + folder)):
-                    if self._visit(folder + name):
-                        folders.append(folder + name + b"/")
+            self._send_working_directory()
+            if self._anything_elsewhere():
+                from supervisor import strays
+
+                named, more = strays.find(self._own)
+                self.unlisted += more
+                for path in named:
+                    self._skip(path, "elsewhere")
+
+    def _anything_elsewhere(self) -> bool:
+        try:
+            beside = {b"/tmp/" + name for name in paths.listdir(b"/tmp")} - self._own
+            return bool(beside != {HOME} or paths.listdir(HOME) or paths.listdir(b"/dev/shm"))
+        except OSError:
+            return True
+
+    def _send_working_directory(self) -> None:
+        try:
+            replaced = not stat.S_ISDIR(paths.at(os.lstat, WORK).st_mode)
+        except FileNotFoundError:
+            return
+        if replaced:
+            self._skip(b".", "not_regular")
+            return
+        # Breadth first, so that a crowded subfolder doesn't use up the caps before the top one is done.
+        folders = [b""]
+        for folder in folders:
+            paths.at(os.chmod, WORK + b"/" + folder, 0o700)
+            for name in sorted(paths.listdir(WORK + b"/" + folder)):
+                if self._visit(folder + name):
+                    folders.append(folder + name + b"/")
 
     def _visit(self, name: bytes) -> bool:
         """True for a folder to enter."""
         status = paths.at(os.lstat, WORK + b"/" + name)
         if len(name) > _MAX_PATH or name.count(b"/") >= _MAX_DEPTH:
-            self._skip(name, "too_deep")
+            self._skip(name, "too_deep" if self._wanted else "not_requested")
         elif stat.S_ISDIR(status.st_mode):
             return True
         elif not stat.S_ISREG(status.st_mode):
@@ -119,6 +140,8 @@ class Collection:
             pass
         elif not self._wanted:
             self._skip(name, "not_requested")
+        elif not self._version_control.isdisjoint(name.lower().split(b"/")):
+            self._skip(name, "version_control")  # The host would refuse it, after it had used up the caps.
         elif not self._files_left:
             self._skip(name, "too_many")
         elif status.st_size > self._bytes_left:
@@ -140,8 +163,10 @@ class Collection:
                     self._channel.flush(CHUNK)
 
     def _skip(self, name: bytes, reason: str) -> None:
-        if self._listed_left:
-            self._listed_left -= 1
+        self._listed[reason] = self._listed.get(reason, 0) + 1
+        if self._listed[reason] <= self._max_listed:
             self._channel.send(SKIPPED, encode({"name": name, "reason": reason}))
+            if self._channel.congested:
+                self._channel.flush(CHUNK)
         else:
             self.unlisted += 1

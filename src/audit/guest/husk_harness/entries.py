@@ -13,7 +13,7 @@ from typing import Any
 from . import importing, inputs, plan, recorder, search, sources
 from .drivers import django_project, django_views, fastapi_app, flask_app, forms, functions, scripts, values
 from .inputs import Choice
-from .plan import Wall
+from .plan import Obstacle
 from .scratch import Snapshot
 from .sinks import commands, files, servers, sqlite
 from .sources import Scope
@@ -35,9 +35,9 @@ def _flagged_scope() -> Scope:
     try:
         tree = sources.scopes(plan.PATH)[0].node
     except (SyntaxError, ValueError) as error:
-        raise Wall("syntax_error", recorder.describe_error(error)) from None
+        raise Obstacle("syntax_error", recorder.describe_error(error)) from None
     except FileNotFoundError:
-        raise Wall(
+        raise Obstacle(
             "missing_file", "it is in a folder that isn't copied, such as a virtual environment"
         ) from None
     # A match of several statements may start with a `def`, and then ends with the call.
@@ -48,8 +48,8 @@ def _flagged_scope() -> Scope:
         recorder.flagged_lines = sources.own_lines(statement)
         return sources.scope_at(plan.PATH, statement.lineno)
     if statements:
-        raise Wall("no_call", "the statement calls nothing and builds no text")
-    raise Wall("stale_line", "no statement is on that line")
+        raise Obstacle("no_call", "the statement calls nothing and builds no text")
+    raise Obstacle("stale_line", "no statement is on that line")
 
 
 def _prepare(scope: Scope) -> None:
@@ -72,7 +72,7 @@ def _load(scope: Scope) -> None:
         except BaseException as error:
             if django_project.is_missed_by(error):
                 raise
-            raise Wall("setup_error", recorder.describe_error(error)) from None
+            raise Obstacle("setup_error", recorder.describe_error(error)) from None
     if scope.is_function:
         flask_app.load(scope)
         fastapi_app.route(scope)
@@ -80,17 +80,17 @@ def _load(scope: Scope) -> None:
             django_views.route(scope)
 
 
-def _why_not_reached(furthest: Run) -> Wall:
+def _why_not_reached(furthest: Run) -> Obstacle:
     if furthest.end in ("timeout", "crash"):
-        return Wall(furthest.end, "with benign inputs, before the flagged call")
+        return Obstacle(furthest.end, "with benign inputs, before the flagged call")
     ending = f"raised {furthest.result} at {furthest.raised_at}" if furthest.raised_at else ""
     ending = ending or f"{furthest.end} {furthest.result}"
     if furthest.result.startswith(("ModuleNotFoundError", "ImportError")):
-        return Wall("import_error", furthest.result)
+        return Obstacle("import_error", furthest.result)
     if furthest.reached and furthest.end == "returned":
-        return Wall("no_sink", "the line ran, and nothing that it made got to a sink of this class")
+        return Obstacle("no_sink", "the line ran, and nothing that it made got to a sink of this class")
     lacks_data = any(word in furthest.result for word in ("DoesNotExist", "NoneType", "KeyError", "no such"))
-    return Wall("needs_data" if lacks_data else "line_not_reached", f"the furthest run {ending}")
+    return Obstacle("needs_data" if lacks_data else "line_not_reached", f"the furthest run {ending}")
 
 
 def _is_passed_whole(control: Run) -> bool:
@@ -112,14 +112,14 @@ def _try_entry(scope: Scope, replay: list[dict[str, Any]] | None) -> bool:
     """Whether its callers can add nothing."""
     try:
         _prepare(scope)
-    except Wall:
+    except Obstacle:
         raise
     except ModuleNotFoundError as error:
         # Its callers would miss the package too.
         plan.emit("wall", reason="import_error", detail=recorder.describe_error(error))
         return scope.path == plan.PATH
     except BaseException as error:
-        raise Wall("import_error", recorder.describe_error(error)) from None
+        raise Obstacle("import_error", recorder.describe_error(error)) from None
     trials = Trials(lambda: functions.drive(scope))
     if replay:
         chosen = [{slot: Choice(*pair) for slot, pair in control["choices"].items()} for control in replay]
@@ -154,8 +154,8 @@ def _in_own_process(scope: Scope, snapshot: Snapshot, replay: list[dict[str, Any
         fix_randomness()
         try:
             plan.send(channel, {"settled": _try_entry(scope, replay)})
-        except Wall as wall:
-            plan.send(channel, {"reason": wall.reason, "detail": str(wall)})
+        except Obstacle as obstacle:
+            plan.send(channel, {"reason": obstacle.reason, "detail": str(obstacle)})
 
     messages, in_time = in_fork(work, plan.DEADLINE + plan.TRIAL_SECONDS)
     snapshot.restore()
@@ -182,9 +182,9 @@ def _replay(controls: list[dict[str, Any]], snapshot: Snapshot) -> None:
         try:
             scope = next(scope for scope in sources.scopes(path) if scope.name == name)
         except (SyntaxError, ValueError) as error:
-            raise Wall("syntax_error", recorder.describe_error(error)) from None
+            raise Obstacle("syntax_error", recorder.describe_error(error)) from None
         except (StopIteration, FileNotFoundError):
-            raise Wall("line_not_reached", f"{name or path} is gone") from None
+            raise Obstacle("line_not_reached", f"{name or path} is gone") from None
         own = [control for control in controls if (control["path"], control["name"]) == (path, name)]
         _in_own_process(scope, snapshot, own)
 
@@ -208,7 +208,7 @@ def explore() -> None:
             _replay(plan.REPLAY, Snapshot())
         else:
             _search_outwards(_flagged_scope(), Snapshot())
-    except Wall as wall:
-        plan.emit("wall", reason=wall.reason, detail=str(wall))
+    except Obstacle as obstacle:
+        plan.emit("wall", reason=obstacle.reason, detail=str(obstacle))
     except Exception as error:
         plan.emit("wall", reason="crash", detail="in the harness: " + recorder.describe_error(error))

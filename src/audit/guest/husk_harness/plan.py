@@ -54,7 +54,7 @@ def relative(filename: str) -> str:
     return filename[len(REPO) + 1 :]
 
 
-class Wall(Exception):
+class Obstacle(Exception):
     """The flagged code can't be run. The reason is one that the host knows."""
 
     def __init__(self, reason: str, detail: str) -> None:
