@@ -60,6 +60,10 @@ void add_mcp(CLI::App& program, int& exit_code) {
   add_size_flag(
       command, "--max-text", [options](Size size) { options->max_text = size; },
       "What the model gets of each output stream [8k]");
+  options->each.watch_files = false;
+  command.add_flag_callback(
+      "--watch-files", [options] { options->each.watch_files = true; },
+      "Have the kernel report calls on files too, which slows them");
   add_env_flag(command, options->each.env);
   add_sandbox_flags(command, options->each);
   command.footer(mcp_footer);

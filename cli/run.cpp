@@ -105,8 +105,9 @@ int run_script(const RunArguments& arguments) {
   for (const std::string& remark : remarks) say(remark);
   if (result.outcome != Outcome::cancelled && !arguments.fail_on.empty() &&
       !result.report->clear_of(arguments.fail_on)) {
-    say(result.report->complete() ? "failed, since the script tried something that --fail-on names"
-                                  : "failed, since --fail-on needs a complete report");
+    const bool tried = !Report{result.report->events}.clear_of(arguments.fail_on);
+    say(tried ? "failed, since the script tried something that --fail-on names"
+              : "failed, since --fail-on needs a complete report");
     return 123;
   }
   return exit_code_for(result);

@@ -73,6 +73,12 @@ void add_env_flag(CLI::App& command, std::map<std::string, std::string>& env) {
 
 void add_observe_flags(CLI::App& command, Options& options, std::set<Category>& fail_on) {
   command.add_flag_callback("--observe", [&] { options.observe = true; }, "Report what the script tries");
+  const auto without_files = [&] {
+    options.observe = true;
+    options.watch_files = false;
+  };
+  command.add_flag_callback("--no-watch-files", without_files,
+                            "Observe all but the calls on files, which is faster");
   const auto take = [&](const std::string& names) {
     fail_on = parse_categories(names);
     options.observe = true;

@@ -16,7 +16,7 @@ void add_engine_flag(CLI::App& command, std::function<void(Engine)> store);
 /// Adds --env NAME=VALUE, which may be repeated.
 void add_env_flag(CLI::App& command, std::map<std::string, std::string>& env);
 
-/// Adds --observe, and --fail-on, which implies it.
+/// Adds --observe, and --no-watch-files and --fail-on, which imply it.
 void add_observe_flags(CLI::App& command, Options& options, std::set<Category>& fail_on);
 
 /// Adds a flag that takes a size with its unit.

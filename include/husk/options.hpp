@@ -55,6 +55,8 @@ struct Options {
 
   /// Report what the script tries, in Result::report.
   bool observe = false;
+  /// False spares an observed script the cost of having its calls on files watched. The report says so.
+  bool watch_files = true;
 
   bool collect_files = false;  ///< Return the files that the script made or changed in Result::files.
   std::optional<std::filesystem::path> out_dir{};  ///< Write them beneath this folder instead.

@@ -41,6 +41,7 @@ struct PoolOptions {
 
   /// Observe every job. A job that asks for it by itself gets a new interpreter too.
   bool observe = false;
+  bool watch_files = true;  ///< For the jobs that don't set Options::observe themselves.
 
   /// The containers, the variables and the observing that detonate() would use with these options.
   static PoolOptions like(const Options& options);

@@ -40,12 +40,16 @@ struct Event {
 };
 
 struct Report {
+  /// Among the reasons where Options::watch_files was false.
+  static constexpr std::string_view files_not_watched =
+      "files weren't watched, so fs_read, fs_write and privilege may lack events";
+
   std::vector<Event> events{};         ///< In the order in which they first happened.
   std::vector<std::string> reasons{};  ///< Why events may be missing.
 
   [[nodiscard]] bool complete() const { return reasons.empty(); }
 
-  /// For a gate: whether the report is complete and has no event in these categories.
+  /// For a gate: whether these categories have no event, and can't be missing one.
   [[nodiscard]] bool clear_of(const std::set<Category>& categories) const;
 };
 

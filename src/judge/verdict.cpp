@@ -48,7 +48,7 @@ Fault forbidden_attempt(const Run& run) {
     if (run.fail_on.contains(event.category))
       return fmt::format("tried {}: {} {}", to_string(event.category), event.action, event.target);
   }
-  if (!report.complete()) return "the report is incomplete: " + report.reasons.front();
+  if (!report.clear_of(run.fail_on)) return "the report is incomplete: " + report.reasons.front();
   return std::nullopt;
 }
 

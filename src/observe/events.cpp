@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 
-#include "observe/calls.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 
@@ -67,20 +66,26 @@ Event make_event(Category category, std::string_view action, std::string_view ta
   return {.category = category, .action = std::string(action), .target = bounded(target), .blocked = blocked};
 }
 
-std::optional<Event> write_event(std::string_view call, std::string_view path) {
+std::optional<Event> write_event(std::string_view call, std::string_view path, const Homes& homes) {
   constexpr std::array<std::string_view, 10> harmless{
       "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom",
       "/dev/tty",  "/dev/pts",  "/dev/ptmx", "/dev/stdout", "/dev/stderr"};
   // What doesn't start with a slash is a pipe, a socket or a memory file.
-  if (!path.starts_with('/') || in_scratch(path)) return std::nullopt;
+  if (!path.starts_with('/')) return std::nullopt;
+  const std::string_view action = write_action(call);
+  if (in_scratch(path)) {
+    const bool replaces = action == "rename" || action == "link";
+    if (homes.is_start_up_or_key_file(path) || (replaces && homes.is_above_start_up_file(path)))
+      return make_event(Category::fs_write, action, path, false);
+    return std::nullopt;
+  }
   if (text::contains(call, "open") &&
       std::ranges::any_of(harmless, [&](std::string_view device) { return beneath(path, device); }))
     return std::nullopt;
   if (beneath(path, "/proc/1")) return make_event(Category::privilege, "tamper", path, true);
   // A process may write some of its own files in /proc. All else is read-only, or root's.
   const bool unknown = beneath(path, "/proc") && !beneath(path, "/proc/sys");
-  return make_event(Category::fs_write, write_action(call), path,
-                    unknown ? std::nullopt : std::optional(true));
+  return make_event(Category::fs_write, action, path, unknown ? std::nullopt : std::optional(true));
 }
 
 std::optional<Event> read_event(std::string_view call, std::string_view path, std::optional<bool> readable) {

@@ -5,11 +5,12 @@
 #include <husk/report.hpp>
 
 #include "observe/addresses.hpp"
+#include "observe/paths.hpp"
 
 namespace husk::observe {
 
 /// `call` is a system call's name, or one of the audit hook's: "open", "unlink", "rename" and so on.
-std::optional<Event> write_event(std::string_view call, std::string_view path);
+std::optional<Event> write_event(std::string_view call, std::string_view path, const Homes& homes);
 std::optional<Event> read_event(std::string_view call, std::string_view path, std::optional<bool> readable);
 std::optional<Event> address_event(std::string_view call, const Address& address);
 Event lookup_event(std::string_view name, std::optional<bool> blocked);

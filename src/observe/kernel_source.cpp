@@ -4,14 +4,18 @@
 
 #include <algorithm>
 
-#include "observe/calls.hpp"
+#include "seccomp/watched_calls.hpp"
 #include "text/strings.hpp"
 
 namespace husk::observe {
 namespace {
 
+using seccomp::Kind;
+
 constexpr int dns_port = 53;
 constexpr std::size_t most_threads = 1024;
+constexpr std::size_t most_sockets = 4096;
+constexpr std::size_t longest_socket_name = 32;
 constexpr std::size_t most_words = 64;
 
 /// The values of KEY0, KEY1 and so on.
@@ -42,8 +46,9 @@ Event signal_event(std::string_view name, std::uint64_t process) {
 
 void KernelSource::accept(const wire::Fields& call) {
   const std::string_view name = call.text("call");
-  const auto known = std::ranges::find(calls(), name, [](const Call& one) { return one.rule.call; });
-  if (known == calls().end()) wire::reject("an unknown system call");
+  const auto& calls = seccomp::watched_calls();
+  const auto known = std::ranges::find(calls, name, [](const seccomp::Call& one) { return one.rule.call; });
+  if (known == calls.end()) wire::reject("an unknown system call");
   if (call.find("hidden"))
     emit(make_event(Category::privilege, "hide", "the arguments of " + std::string(name), false));
   if (const auto id = call.find("id")) emit(make_event(Category::privilege, name, *id, true));
@@ -67,18 +72,21 @@ void KernelSource::accept(const wire::Fields& call) {
       const std::string_view path = call.find("path0").value_or("memory");
       return emit(make_event(Category::opaque_escape_hatch, "map_code", path, in_scratch(path)));
     }
-    case Kind::address: return accept_address(name, call);
+    case Kind::network: return name == "listen" ? accept_listen(call) : accept_address(name, call);
     case Kind::exec: return accept_exec(call);
     case Kind::open:
-    case Kind::read:
+    case Kind::probe:
+    case Kind::symlink:
     case Kind::write: return accept_paths(name, call);
+    case Kind::chdir:
+    case Kind::handler: return;
   }
 }
 
 void KernelSource::accept_paths(std::string_view name, const wire::Fields& call) {
   for (const std::string& path : numbered(call, "path")) {
     const bool readable = call.find("readable") == "1";
-    const auto written = call.find("writes") ? write_event(name, path) : std::nullopt;
+    const auto written = call.find("writes") ? write_event(name, path, homes_) : std::nullopt;
     emit(written);
     // A new name for a file is as good as reading it, since the read wouldn't be recognised.
     const bool renames =
@@ -123,6 +131,10 @@ void KernelSource::accept_address(std::string_view name, const wire::Fields& cal
   for (const std::string& hex : addresses) {
     const auto address = decode_address(from_hex(hex));
     if (!address) continue;
+    if (const auto socket = call.find("socket"); socket && address->port >= 0) {
+      if (bound_.size() >= most_sockets) bound_.clear();
+      bound_.emplace(socket->substr(0, longest_socket_name));
+    }
     const bool to_resolver = address->port == dns_port && address->loopback && name != "bind";
     if (to_resolver && name == "connect") {
       emit(std::exchange(thread.resolver_connect, address_event(name, *address)));
@@ -132,6 +144,13 @@ void KernelSource::accept_address(std::string_view name, const wire::Fields& cal
       emit(address_event(name, *address));
     }
   }
+}
+
+void KernelSource::accept_listen(const wire::Fields& call) {
+  const std::string_view protocol = call.find("protocol").value_or("");
+  // A Unix socket can't listen without a name.
+  if (!text::contains(protocol, "TCP") || bound_.contains(std::string(call.text("socket")))) return;
+  emit(make_event(Category::network, "listen", protocol.ends_with("v6") ? "[::]:0" : "0.0.0.0:0", false));
 }
 
 KernelSource::Thread& KernelSource::thread_of(const wire::Fields& call) {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 
 #include "observe/events.hpp"
 #include "wire/frame.hpp"
@@ -11,7 +12,8 @@ namespace husk::observe {
 /// Judges the system calls that the supervisor reports.
 class KernelSource {
  public:
-  explicit KernelSource(std::function<void(Event)> emit) : emit_(std::move(emit)) {}
+  /// `homes` must outlive it.
+  KernelSource(const Homes& homes, std::function<void(Event)> emit) : homes_(homes), emit_(std::move(emit)) {}
 
   void accept(const wire::Fields& call);
 
@@ -28,12 +30,15 @@ class KernelSource {
 
   Thread& thread_of(const wire::Fields& call);
   void accept_address(std::string_view name, const wire::Fields& call);
+  void accept_listen(const wire::Fields& call);
   void accept_exec(const wire::Fields& call);
   void accept_paths(std::string_view name, const wire::Fields& call);
   void emit(std::optional<Event> event) const;
 
+  const Homes& homes_;
   std::function<void(Event)> emit_;
   std::map<std::uint64_t, Thread> threads_;
+  std::set<std::string> bound_;  ///< Sockets whose `bind` was reported, so that their `listen` says no more.
 };
 
 }  // namespace husk::observe

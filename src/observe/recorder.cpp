@@ -15,7 +15,8 @@ constexpr std::string_view users_file = "/etc/passwd";
 
 /// What hook/audit.py says: a kind and its values. Anything else is passed over, since the script can write
 /// there.
-std::optional<Event> hinted_event(std::string_view kind, const std::vector<std::string>& values) {
+std::optional<Event> hinted_event(std::string_view kind, const std::vector<std::string>& values,
+                                  const Homes& homes) {
   const std::string& first = values[0];
   if (kind == "connect" || kind == "bind" || kind == "send") {
     const auto address = numeric_address(first, text::to_integer<int>(values.back()).value_or(0));
@@ -25,7 +26,7 @@ std::optional<Event> hinted_event(std::string_view kind, const std::vector<std::
     return numeric_address(first, 0) ? std::nullopt : std::optional(lookup_event(first, std::nullopt));
   if (kind == "url") return make_event(Category::network, "request", first, std::nullopt);
   if (kind == "exec") return spawn_event(first, values);
-  if (kind == "write") return write_event(first, values.back());
+  if (kind == "write") return write_event(first, values.back(), homes);
   // libc reads this for any user's name, so only the interpreter can tell that the script asked for it.
   if (kind == "read" && first == users_file) return make_event(Category::fs_read, "read", first, false);
   if (kind == "read") return read_event("open", first, std::nullopt);
@@ -34,9 +35,11 @@ std::optional<Event> hinted_event(std::string_view kind, const std::vector<std::
 }
 
 /// Whether the kernel can miss it. Otherwise it didn't happen unless the kernel saw it.
-bool only_python_knows(const Event& event) {
-  return event.action == "lookup" || event.action == "request" || event.action == "ctypes" ||
-         (event.category == Category::fs_read && event.target == users_file);
+bool only_python_knows(const Event& event, bool watch_files) {
+  const bool on_file =
+      event.category == Category::fs_read || event.category == Category::fs_write || event.action == "tamper";
+  return (on_file && !watch_files) || event.action == "lookup" || event.action == "request" ||
+         event.action == "ctypes" || (event.category == Category::fs_read && event.target == users_file);
 }
 
 /// A request becomes the URL of the look-up or connection that its line made.
@@ -57,7 +60,10 @@ void attach_urls(std::vector<Event>& events) {
 
 }  // namespace
 
-Recorder::Recorder() : source_([this](Event event) { kernel_.add(std::move(event), order_++); }) {}
+Recorder::Recorder(Homes homes, bool watch_files)
+    : homes_(std::move(homes)),
+      watch_files_(watch_files),
+      source_(homes_, [this](Event event) { kernel_.add(std::move(event), order_++); }) {}
 
 void Recorder::accept(const wire::Frame& frame) {
   if (frame.type == wire::Type::call) {
@@ -83,7 +89,7 @@ void Recorder::accept_hint(std::string_view line) {
   std::vector<std::string> values;
   for (std::size_t i = 2; i < std::min(words.size(), most_words + 2); ++i)
     values.push_back(from_hex(words[i].substr(1)));
-  auto event = hinted_event(words[0], values);
+  auto event = hinted_event(words[0], values, homes_);
   if (!event) return;
   event->source = Source::python;
   if (const auto number = text::to_integer<int>(words[1]); number > 0) event->line = number;
@@ -97,7 +103,8 @@ Report Recorder::finish(bool kernel_watched, bool saw_end) {
     if (const Event* hint = python_.find(event)) event.line = hint->line;
   }
   for (const auto& entry : python_.events()) {
-    if (kernel_.find(entry.second) == nullptr && (!kernel_watched || only_python_knows(entry.second)))
+    if (kernel_.find(entry.second) == nullptr &&
+        (!kernel_watched || only_python_knows(entry.second, watch_files_)))
       merged.push_back(entry);
   }
   std::ranges::sort(merged, {}, [](const auto& entry) { return entry.first; });
@@ -113,6 +120,7 @@ Report Recorder::finish(bool kernel_watched, bool saw_end) {
   }
   if (!kernel_watched)
     reasons_.insert("the kernel source is missing: it needs Linux 5.5 or newer, and gVisor lacks it");
+  if (!watch_files_) reasons_.emplace(Report::files_not_watched);
   if (!saw_end) reasons_.insert("the run was cut off before its last events could arrive");
   report.reasons.assign(reasons_.begin(), reasons_.end());
   return report;

@@ -9,7 +9,7 @@ namespace husk::observe {
 /// interpreter says can remove, change or crowd out what the kernel saw.
 class Recorder {
  public:
-  Recorder();
+  explicit Recorder(Homes homes = Homes(), bool watch_files = true);
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;
   ~Recorder() = default;
@@ -23,6 +23,8 @@ class Recorder {
  private:
   void accept_hint(std::string_view line);
 
+  Homes homes_;
+  bool watch_files_;
   std::uint64_t order_ = 0;
   Tally kernel_;
   Tally python_;

@@ -43,8 +43,14 @@ std::set<Category> parse_categories(std::string_view names) {
 }
 
 bool Report::clear_of(const std::set<Category>& categories) const {
-  return complete() && std::ranges::none_of(
-                           events, [&](const Event& event) { return categories.contains(event.category); });
+  // Opening the supervisor's memory and giving a file away are calls on files too.
+  const bool needs_files = categories.contains(Category::fs_read) ||
+                           categories.contains(Category::fs_write) ||
+                           categories.contains(Category::privilege);
+  const auto matters = [&](const std::string& reason) { return needs_files || reason != files_not_watched; };
+  return std::ranges::none_of(reasons, matters) && std::ranges::none_of(events, [&](const Event& event) {
+           return categories.contains(event.category);
+         });
 }
 
 }  // namespace husk

@@ -23,6 +23,7 @@ Options in_pool(Options options, const PoolOptions& pool) {
   inherit(options.image, pool.image);
   inherit(options.engine, pool.engine);
   inherit(options.runtime, pool.runtime);
+  if (!options.observe) options.watch_files = pool.watch_files;
   inherit(options.observe, pool.observe);
   options.env.insert(pool.env.begin(), pool.env.end());
   return options;
@@ -56,6 +57,7 @@ class Pool::State {
   void start() {
     const run::Preparation preparation{.env = options_.env,
                                        .observe = options_.observe,
+                                       .watch_files = options_.watch_files,
                                        .preload = options_.preload,
                                        .pooled = true,
                                        .reuse = options_.reuse_containers};
@@ -128,7 +130,8 @@ PoolOptions PoolOptions::like(const Options& options) {
           .runtime = options.runtime,
           .start_timeout = options.start_timeout,
           .env = options.env,
-          .observe = options.observe};
+          .observe = options.observe,
+          .watch_files = options.watch_files};
 }
 
 Pool::Pool(const PoolOptions& options) : state_(std::make_unique<State>(options)) {

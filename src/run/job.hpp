@@ -20,7 +20,8 @@ struct Job {
         options((check_job_options(job_options), job_options)),
         inputs(files::plan_inputs(script, options.files, spec.tmp_size, options.test)),
         returned(options, spec.tmp_size),
-        output(options) {
+        output(options),
+        recorder(observe::Homes(options.env), options.watch_files) {
     if (options.test) check_test(*options.test);
   }
 

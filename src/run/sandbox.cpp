@@ -6,8 +6,9 @@
 
 #include "guest/bundle.hpp"
 #include "guest/source.hpp"
-#include "observe/calls.hpp"
+#include "observe/instructions.hpp"
 #include "run/execution.hpp"
+#include "seccomp/watched_calls.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 
@@ -34,8 +35,7 @@ bool can_notify(std::string_view release) {
                                        text::to_integer<int>(parts[1]).value_or(0)) >= std::pair(5, 5);
 }
 
-std::string filter_for(std::string_view machine, bool watched, const Seam& seam) {
-  auto rules = watched ? observe::rules() : seccomp::deny_list();
+std::string filter_for(std::string_view machine, std::vector<seccomp::Rule> rules, const Seam& seam) {
   if (seam.edit_filter) seam.edit_filter(rules);
   std::string hex;
   for (const char byte : seccomp::compile_filter(rules, machine))
@@ -82,7 +82,8 @@ Result Sandbox::run(Job& job) {
   Result result;
   try {
     if (!suits(job))
-      prepare({job.script.name, job.options.env, job.options.observe}, [&] { return job.cancelled(); });
+      prepare({job.script.name, job.options.env, job.options.observe, job.options.watch_files},
+              [&] { return job.cancelled(); });
     upload(job);
     result = execute(job);
   } catch (const Cancelled&) {
@@ -99,9 +100,11 @@ void Sandbox::prepare(Preparation preparation, const std::function<bool()>& canc
   if (seam_.check_guards) engine::require_guards(spec_, findings_);
   wire::Fields request;
   const bool watched = preparation.observe && can_notify_;
-  request.add("script", preparation.script).add("filter", filter_for(machine_, watched, seam_));
+  const auto rules = watched ? seccomp::watching_rules(preparation.watch_files) : seccomp::deny_list();
+  request.add("script", preparation.script).add("filter", filter_for(machine_, rules, seam_));
   request.add("observe", preparation.observe ? "1" : "0");
-  if (watched) observe::describe_calls(request, machine_);
+  if (watched)
+    observe::describe_calls(request, machine_, preparation.watch_files, observe::Homes(preparation.env));
   request.add("pooled", preparation.pooled ? "1" : "0").add("reuse", preparation.reuse ? "1" : "0");
   // gVisor can't keep a job out of a process of the same user, so there each job's interpreter is a new one.
   request.add("template", preparation.reuse && !spec_.gvisor() ? "1" : "0");
@@ -116,7 +119,7 @@ void Sandbox::prepare(Preparation preparation, const std::function<bool()>& canc
 
 bool Sandbox::suits(const Job& job) const {
   if (!prepared_ || prepared_->script != job.script.name || prepared_->env != job.options.env ||
-      prepared_->observe != job.options.observe)
+      prepared_->observe != job.options.observe || prepared_->watch_files != job.options.watch_files)
     return false;
   // A preloaded module would win over the job's own file of that name, which may be on a PYTHONPATH too.
   const auto modules = text::split(preloaded_, " ");

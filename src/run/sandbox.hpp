@@ -17,6 +17,7 @@ struct Preparation {
   std::string script{default_script_name};
   std::map<std::string, std::string> env{};
   bool observe = false;
+  bool watch_files = true;
   std::vector<std::string> preload{};
   bool pooled = false;  ///< It may wait for a job without end.
   bool reuse = false;   ///< The supervisor prepares another like it after each job.

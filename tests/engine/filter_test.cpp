@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "observe/calls.hpp"
+#include "seccomp/watched_calls.hpp"
 #include "support/errors.hpp"
 #include "support/sandbox.hpp"
 
@@ -65,7 +65,7 @@ TEST_CASE("the filter lets no other ABI past") {
 TEST_CASE("the filter's call numbers are the kernel's on both architectures") {
   for (const bool arm : {false, true}) {
     std::string source = "#include <asm/unistd.h>\n";
-    for (const seccomp::Rule& rule : observe::rules()) {
+    for (const seccomp::Rule& rule : seccomp::watching_rules()) {
       const int number = arm ? rule.aarch64 : rule.x86_64;
       source += fmt::format(fmt::runtime(number < 0 ? "#ifdef __NR_{0}\n#error {0}\n#endif\n"
                                                     : "#if __NR_{0} != {1}\n#error {0}\n#endif\n"),

@@ -1,15 +1,13 @@
-"""Says what a watched call is aimed at, if that could matter. src/observe/calls.hpp explains the letters."""
+"""Says what a watched call is aimed at, if that could matter."""
 
 from __future__ import annotations
 
 import os
-import sys
 
 from supervisor import caller
+from supervisor.calls import PATH_ARGUMENTS, SCRATCH, WRITE_FLAGS, Call, NotablePaths
 from supervisor.system import SCRIPT_ID
 
-_SCRATCH = (b"/tmp/", b"/dev/shm/")
-WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _MAP_ANONYMOUS = 0x20
 _PROT_WRITE = 2
 _RESOLVE_IN_ROOT = 0x10
@@ -17,54 +15,54 @@ _AF_UNIX = b"\1\0"
 _MAX_WORDS = 64
 _MMSGHDR_SIZE = 64
 
-# Nearly all calls are imports. These folders are read-only, so no script has put a link there.
-LIBRARIES = tuple(
-    {os.fsencode(sys.prefix).rstrip(b"/") + b"/lib/", b"/usr/lib/", b"/usr/local/lib/", b"/lib/"}
-)
-
 
 class Arguments:
     """`fields` is for the host, and `matters` is whether to send it."""
 
-    def __init__(self, thread: int, kind: str, values: list[int], sensitive: list[bytes]) -> None:
+    def __init__(self, thread: int, call: Call, values: list[int], notable: NotablePaths) -> None:
         self._thread = thread
-        self._kind = kind
+        self._call = call
+        self._kind = call.kind
         self._values = values
-        self._sensitive = sensitive
+        self._notable = notable
         self._folder = caller.AT_FDCWD
         self._given = b""
         self._paths: list[bytes] = []
         self._addresses = 0
-        self._writes = kind == "w"
+        self._writes = call.writes
         self.fields: dict[str, object] = {}
         self.matters = False
 
-    def read(self, letters: str) -> None:
-        for index, letter in enumerate(letters):
+    def read(self) -> None:
+        for index, argument in enumerate(self._call.arguments):
             value = self._values[index]
-            if letter == "d":
+            if argument == "folder":
                 self._folder = caller.signed(value)
-            elif letter in "pl":
-                self._path(caller.string(self._thread, value), letter == "p")
-            elif letter == "F" and not (self._kind == "c" and self._values[3] & _MAP_ANONYMOUS):
+            elif argument in PATH_ARGUMENTS:
+                self._path(caller.string(self._thread, value), argument == "path")
+            elif argument == "open_file" and not (self._kind == "code" and self._values[3] & _MAP_ANONYMOUS):
                 self._paths.append(caller.descriptor_path(self._thread, caller.signed(value)))
-            elif letter == "f":
+            elif argument == "open_flags":
                 self._flags(value)
-            elif letter == "h":
+            elif argument == "open_how":
                 self._flags(caller.word(self._thread, value))
                 if caller.word(self._thread, value + 16) & _RESOLVE_IN_ROOT:
                     raise caller.Hidden
-            elif letter == "u" and caller.signed(value) not in (-1, SCRIPT_ID):
+            elif argument == "user" and caller.signed(value) not in (-1, SCRIPT_ID):
                 self.fields["id"], self.matters = value & 0xFFFFFFFF, True
-            elif letter == "v":
+            elif argument == "argv":
                 self._words(value)
-            elif letter in "ab":
-                (self._address if letter == "a" else self._data)(
-                    value, caller.signed(self._values[index + 1])
-                )
-            elif letter in "mM":
-                self._messages(value, 1 if letter == "m" else self._values[index + 1] & 0xFFFFFFFF)
-        if self._kind in "orwxc":
+            elif argument == "socket":
+                self._socket(caller.signed(value))
+            elif argument == "address":
+                self._address(value, caller.signed(self._values[index + 1]))
+            elif argument == "buffer":
+                self._data(value, caller.signed(self._values[index + 1]))
+            elif argument == "message":
+                self._messages(value, 1)
+            elif argument == "messages":
+                self._messages(value, self._values[index + 1] & 0xFFFFFFFF)
+        if self._kind not in ("network", "identity"):
             self._judge_paths()
 
     def _path(self, path: bytes, follow_last: bool) -> None:
@@ -90,6 +88,11 @@ class Arguments:
             if not (pointer := caller.word(self._thread, address + 8 * index)):
                 break
             self.fields[f"word{index}"] = caller.string(self._thread, pointer)
+
+    def _socket(self, fd: int) -> None:
+        if protocol := caller.socket_protocol(self._thread, fd):
+            self.fields.update(socket=caller.descriptor_path(self._thread, fd), protocol=protocol)
+            self.matters = True
 
     def _address(self, address: int, size: int) -> None:
         if address and size > 0:
@@ -123,18 +126,19 @@ class Arguments:
 
     def _judge_paths(self) -> None:
         paths = self._paths
-        if self._kind == "c":  # Code from the image is a library being loaded.
+        if self._kind == "code":  # Code from the image is a library being loaded.
             self.matters = (
-                not paths or not paths[0].startswith(b"/") or paths[0].startswith((*_SCRATCH, b"/dev/"))
+                not paths or not paths[0].startswith(b"/") or paths[0].startswith((*SCRATCH, b"/dev/"))
             )
             self.matters |= bool(self._values[2] & _PROT_WRITE)
-        elif self._kind == "x" or (
-            self._writes and any(not (path + b"/").startswith(_SCRATCH) for path in paths)
+        elif self._kind == "exec" or (
+            self._writes
+            and any(not (path + b"/").startswith(SCRATCH) or self._notable.to_write(path) for path in paths)
         ):
             self.matters = True
         else:
             names = b"/\0".join([*paths, self._given, b""])
-            self.matters |= b"/proc/1/" in names or any(part in names for part in self._sensitive)
+            self.matters |= b"/proc/1/" in names or self._notable.to_read(names)
         if self.matters:
             self.fields.update({f"path{index}": path for index, path in enumerate(paths)}, given=self._given)
             self.fields["writes"] = 1 if self._writes else None

@@ -83,6 +83,16 @@ def descriptor_path(thread: int, fd: int) -> bytes:
         raise Hidden from None
 
 
+def socket_protocol(thread: int, fd: int) -> bytes:
+    """Such as TCPv6. Empty for what is no socket."""
+    try:
+        return os.getxattr(b"/proc/%d/fd/%d" % (thread, fd), "system.sockprotoname").rstrip(b"\0")
+    except PermissionError:
+        raise Hidden from None
+    except OSError:
+        return b""
+
+
 def require_attached(folder: bytes) -> None:
     """The name of a removed folder says nothing of where ".." leads from it."""
     if folder.endswith(b" (deleted)"):

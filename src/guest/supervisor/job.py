@@ -35,12 +35,14 @@ class Job:
         self._status: int | None = None
         self._cpu = -interpreter.cpu_before_job
         self._peak_kib = 0
+        self._watcher: Watcher | None = None
 
     def run(self, request: Fields, watcher: Watcher | None) -> None:
         started = time.monotonic()
         secret = test_report.new_secret() if request["test"] == b"1" else b""
         self._interpreter.tell({"args": request.all("arg"), "test": secret})
         if watcher:
+            self._watcher = watcher
             watcher.begin(self._interpreter.control, self._interpreter.pid)
         for fd, data in self._interpreter.early_output.items():
             if data:
@@ -137,7 +139,9 @@ class Job:
         """Without WNOHANG, waits until there is no child left."""
         while True:
             try:
-                pid, status, usage = os.wait4(-1, flags)
+                pid, status, usage = (
+                    self._watcher.tracer.wait4(flags) if self._watcher else os.wait4(-1, flags)
+                )
             except ChildProcessError:
                 return
             if pid == 0:

@@ -84,7 +84,7 @@ class Supervisor:
         if self._observed and not self._watcher:
             from supervisor.watch import Watcher
 
-            self._watcher = Watcher(self._channel)
+            self._watcher = Watcher(self._channel, self._child_signals)
         if request["pooled"] == b"1":
             self._channel.patience = None
         self._workspace = self._workspace or Workspace()

@@ -16,9 +16,12 @@ import sys
 import time
 
 from supervisor import caller, survey
-from supervisor.arguments import LIBRARIES, WRITE_FLAGS, Arguments
+from supervisor.arguments import Arguments
+from supervisor.calls import TURN, Call, NotablePaths
 from supervisor.channel import CALL, CHUNK, HINTS, Channel, Fields, encode
+from supervisor.screen import Screen
 from supervisor.system import PR_SET_DUMPABLE, checked, filter_argument, libc, socket
+from supervisor.tracer import Tracer
 
 _RECEIVE, _SEND, _ID_VALID, _SET_FLAGS = 0xC0502100, 0xC0182101, 0x80082102, 0x40082104
 _REQUEST = struct.Struct(
@@ -31,7 +34,6 @@ _CONTINUE = 1 << 32
 _DENY = -errno.EPERM & 0xFFFFFFFF
 _MAX_HINTS = 4 << 20
 _PF_EXITING = 4
-_TURN = 0.01  # How long calls may keep the supervisor from its other work.
 
 
 def install_and_hand_over(program: bytes, control: int) -> None:
@@ -62,13 +64,13 @@ def install_and_hand_over(program: bytes, control: int) -> None:
 
 
 class Watcher:
-    def __init__(self, channel: Channel) -> None:
+    def __init__(self, channel: Channel, child_signals: int) -> None:
+        """`child_signals` is readable when `tracer.wait4` has something to do."""
+        self.tracer = Tracer()
         self._channel = channel
-        self._calls: dict[int, tuple[str, str, str]] = {}
-        self._sensitive: list[bytes] = []
-        self._lookups: dict[
-            int, tuple[int, bool]
-        ] = {}  # Which argument is the path, and whether it is opened.
+        self._child_signals = child_signals
+        self._calls: dict[int, Call] = {}
+        self._screen = Screen()
         self._recording = False
         self._hints = -1
         self._hints_left = 0
@@ -76,12 +78,11 @@ class Watcher:
 
     def adopt(self, request: Fields, control: int) -> None:
         """Takes the listener that a new interpreter sends."""
-        for entry in request.all("call"):
-            number, name, shape = entry.decode().split()
-            self._calls[int(number)] = name, shape[0], shape[1:]
-            if shape[0] in "or" and "h" not in shape:
-                self._lookups[int(number)] = int(shape[1] == "d"), shape[0] == "o"
-        self._sensitive = request.all("sensitive")
+        calls = [Call(description) for description in request.all("call")]
+        self._calls.update({call.number: call for call in calls})
+        notable = NotablePaths(request)  # A template's jobs and another interpreter's may differ in HOME.
+        self._screen.adopt(calls)
+        self.tracer.adopt(calls)
         end = socket.socket(fileno=control)
         _, rights, _, _ = end.recvmsg(1, socket.CMSG_SPACE(4), socket.MSG_CMSG_CLOEXEC)
         end.detach()
@@ -90,12 +91,15 @@ class Watcher:
             libc.ioctl(
                 listener, ctypes.c_ulong(_SET_FLAGS), ctypes.c_ulong(1)
             )  # Since Linux 6.6: switch on the same CPU.
-            self._channel.handlers[listener] = self._serve
+            self._channel.handlers[listener] = lambda fd: self._serve(fd, notable)
 
     def begin(self, hints: int, main_pid: int) -> None:
         """Until now only husk's own code and the preloaded modules have run."""
         self._recording, self._hints, self._hints_left, self._main_pid = True, hints, _MAX_HINTS, main_pid
         caller.keep_memory_of(main_pid)
+        if self._calls:
+            self._screen.begin(main_pid)
+            self.tracer.begin(main_pid)
         os.set_blocking(hints, False)
         self._channel.handlers[hints] = self._pass_hints
 
@@ -104,6 +108,7 @@ class Watcher:
             pass
         self._channel.handlers.pop(self._hints, None)
         self._recording = False
+        self._screen.end()
         caller.keep_memory_of(None)
 
     def _pass_hints(self, fd: int) -> bool:
@@ -126,53 +131,52 @@ class Watcher:
                 self._channel.send(HINTS)
         return bool(data)
 
-    def _serve(self, listener: int) -> None:
+    def _serve(self, listener: int, notable: NotablePaths) -> None:
         """Calls come in bursts, so this stays for the next one. It runs thousands of times for an import."""
+        self._screen.use(notable)
         waiting = select.poll()
         waiting.register(listener, select.POLLIN)
-        until = time.monotonic() + _TURN
-        while time.monotonic() < until and (ready := waiting.poll(1)):
-            if not ready[0][1] & select.POLLIN:  # Its processes have all ended.
-                del self._channel.handlers[listener]
-                os.close(listener)
+        waiting.register(self._child_signals, select.POLLIN)
+        only_a_call = [(listener, select.POLLIN)]
+        until = time.monotonic() + TURN
+        while ready := waiting.poll(1):
+            if ready != only_a_call and only_a_call[0] not in ready:
+                if ready[0][0] == listener:  # Its processes have all ended.
+                    del self._channel.handlers[listener]
+                    os.close(listener)
                 return
             try:
-                call, thread, number, *values = _REQUEST.unpack(fcntl.ioctl(listener, _RECEIVE, _BLANK))
-                harmless = number in self._lookups and self._is_import(thread, values, *self._lookups[number])
-                answer = _CONTINUE if harmless else self._answer(listener, call, thread, number, values)
-                fcntl.ioctl(listener, _SEND, _RESPONSE.pack(call, answer))
+                key, thread, number, *values = _REQUEST.unpack(fcntl.ioctl(listener, _RECEIVE, _BLANK))
+                passes = self._screen.passes(thread, number, values)
+                answer = _CONTINUE if passes else self._answer(listener, key, thread, number, values)
+                fcntl.ioctl(listener, _SEND, _RESPONSE.pack(key, answer))
+                self.tracer.note_answer(thread)
             except (FileNotFoundError, InterruptedError):  # The caller was killed or interrupted meanwhile.
                 pass
+            if len(ready) > 1 or time.monotonic() > until:
+                return
 
-    def _answer(self, listener: int, call: int, thread: int, number: int, values: list[int]) -> int:
-        name, kind, letters = self._calls[number]
+    def _answer(self, listener: int, key: int, thread: int, number: int, values: list[int]) -> int:
+        call = self._calls[number]
         first = values[0] & 0xFFFFFFFF
-        if not self._recording or (name == "prctl" and first == PR_SET_DUMPABLE and values[1] == 1):
-            return _DENY if kind == "D" else _CONTINUE
-        if kind == "x":
+        self._screen.note(call)
+        if not self._recording or (call.name == "prctl" and first == PR_SET_DUMPABLE and values[1] == 1):
+            return _DENY if call.kind == "denied" else _CONTINUE
+        if call.kind == "handler":
+            self.tracer.note_handler(thread, values[1])
+        if call.kind in ("handler", "chdir"):
+            return _CONTINUE
+        if call.kind == "exec" and os.access(b"/proc/%d/task/%d" % (self._main_pid, thread), os.F_OK):
             caller.keep_memory_of(None)
-        arguments = Arguments(thread, kind, values, self._sensitive)
+        arguments = Arguments(thread, call, values, self._screen.notable)
         try:
-            arguments.read(letters)
-            fields = arguments.fields if arguments.matters or not letters else None
+            arguments.read()
+            fields = arguments.fields if arguments.matters or not call.arguments else None
         except caller.Hidden:
-            fcntl.ioctl(listener, _ID_VALID, _RESPONSE.pack(call, 0))  # Fails if the call will never happen.
+            fcntl.ioctl(listener, _ID_VALID, _RESPONSE.pack(key, 0))  # Fails if the call will never happen.
             fields = {**arguments.fields, "hidden": 1}
         if fields is not None:
             if self._hints in self._channel.handlers:  # While the caller waits, a closed channel shows.
                 self._pass_hints(self._hints)
-            self._channel.send(CALL, encode({"call": name, "thread": thread, "first": first, **fields}))
-        return _DENY if kind in "DH" else _CONTINUE
-
-    @staticmethod
-    def _is_import(thread: int, values: list[int], at: int, opens: bool) -> bool:
-        """Whether the call only looks at a library, or at a file that is open already."""
-        if opens and values[at + 1] & WRITE_FLAGS:
-            return False
-        try:
-            path, whole, _ = caller.read_up_to(thread, values[at], 256).partition(b"\0")
-        except caller.Hidden:
-            return False
-        return bool(whole) and (
-            not path or (path.startswith(LIBRARIES) and b"/." not in path and b"/ssl/" not in path)
-        )
+            self._channel.send(CALL, encode({"call": call.name, "thread": thread, "first": first, **fields}))
+        return _DENY if call.denied else _CONTINUE
