@@ -9,7 +9,8 @@
 
 #include "commands.hpp"
 #include "console.hpp"
-#include "json/result_json.hpp"
+#include "json/result.hpp"
+#include "json/syntax.hpp"
 #include "outline.hpp"
 #include "suggestion.hpp"
 
@@ -80,9 +81,8 @@ int dispatch(Words words) {
 int report(const Error& error, const Words& words) {
   const auto own_words_end = std::ranges::find(words, "--");
   if (std::find(words.begin(), own_words_end, "--json") != own_words_end) {
-    std::cout << '{';
-    run::write_members(std::cout, error);
-    std::cout << "}\n";
+    json::write(std::cout, json::error_object(error));
+    std::cout << '\n';
   }
   say(error.what());
   return exit_failed;

@@ -1,22 +1,21 @@
 #include <husk/prove.hpp>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <fstream>
 
 #include "commands.hpp"
 #include "console.hpp"
 #include "interrupt.hpp"
-#include "process/descriptor.hpp"
+#include "json/syntax.hpp"
 #include "sandbox_flags.hpp"
-#include "text/json.hpp"
 #include "text/junit.hpp"
-#include "text/printable.hpp"
+#include "text/junit_file.hpp"
 
 namespace husk::cli {
 namespace {
+
+constexpr const char* prove_suite = "husk prove";
 
 struct ProveArguments {
   Options options;
@@ -43,44 +42,37 @@ std::string as_table(const Proof& proof) {
 }
 
 std::string as_json(const Proof& proof) {
-  using text::json_string;
-  std::vector<std::string> claims(proof.claims.size());
-  std::ranges::transform(proof.claims, claims.begin(), [](const Claim& claim) {
-    return fmt::format(R"({{"id": {}, "statement": {}, "held": {}, "evidence": {}, "remedy": {}}})",
-                       json_string(claim.id), json_string(claim.statement),
-                       !claim.held   ? "null"
-                       : *claim.held ? "true"
-                                     : "false",
-                       json_string(claim.evidence),
-                       claim.remedy.empty() ? "null" : json_string(claim.remedy));
-  });
-  std::vector<std::string> limits(standing_limits().size());
-  std::ranges::transform(standing_limits(), limits.begin(), json_string);
-  return fmt::format("{{\"claims\": [{}], \"limits\": [{}]}}\n", fmt::join(claims, ", "),
-                     fmt::join(limits, ", "));
+  const auto claim_object = [](const Claim& claim) {
+    return json::Object{{"id", claim.id},
+                        {"statement", claim.statement},
+                        {"held", claim.held},
+                        {"evidence", claim.evidence},
+                        {"remedy", json::or_null(claim.remedy)}};
+  };
+  return json::to_text(json::Object{{"claims", json::array_of(proof.claims, claim_object)},
+                                    {"limits", json::array_of(standing_limits(), std::identity())}}) +
+         "\n";
 }
 
-void write_junit(const Proof& proof, const std::string& path) {
+std::string as_junit(const Proof& proof) {
   using Status = text::JunitCase::Status;
-  std::ofstream file(path);
-  file << text::junit_head("husk prove", proof.claims.size(), count(proof, false),
-                           count(proof, std::nullopt));
+  std::string xml =
+      text::junit_head(prove_suite, proof.claims.size(), count(proof, false), count(proof, std::nullopt));
   for (const Claim& claim : proof.claims) {
     const Status status = !claim.held ? Status::error : *claim.held ? Status::passed : Status::failure;
-    file << text::junit_case("husk prove", {claim.id, status, claim.evidence, claim.remedy});
+    xml += text::junit_case(prove_suite, {claim.id, status, claim.evidence, claim.remedy});
   }
-  if (!(file << text::junit_tail).flush()) {
-    throw Error(ErrorKind::invalid_input,
-                fmt::format("--junit: can't write {}: {}", text::quote(path), process::last_error()));
-  }
+  return xml += text::junit_tail;
 }
 
 int run_proof(ProveArguments arguments) {
   arguments.options.cancel = cancel_on_interrupt();
+  std::optional<text::JunitFile> junit;
+  if (!arguments.junit.empty()) junit.emplace(arguments.junit, prove_suite);
   build_default_image_if_missing(arguments.options);
   const Proof proof = prove(arguments.options);
   if (arguments.options.cancel.cancelled()) return interrupted_exit_code();
-  if (!arguments.junit.empty()) write_junit(proof, arguments.junit);
+  if (junit) junit->write([xml = as_junit(proof)]() mutable { return std::exchange(xml, ""); });
   print(arguments.json ? as_json(proof) : as_table(proof));
   return proof.held() ? 0 : 1;
 }

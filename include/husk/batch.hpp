@@ -78,7 +78,7 @@ struct BatchOptions {
   std::optional<std::filesystem::path> results{};  ///< Written as the batch goes. Must be new, unless:
   /// Keep the verdicts in `results`, and run the other jobs. Refused if those had other limits or image.
   bool resume = false;
-  std::optional<std::filesystem::path> junit{};  ///< Replaced.
+  std::optional<std::filesystem::path> junit{};  ///< Replaced, unless it is a file of another kind.
 
   // Both run on the calling thread. Throwing ends the batch, and the exception is rethrown.
 

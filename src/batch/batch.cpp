@@ -41,6 +41,8 @@ void check(const BatchOptions& options) {
   require(options.results || !options.resume, "--resume needs --results FILE, the file to go on with");
   require(!same_file(options.results, options.junit),
           "--results and --junit name one file: give each its own");
+  require(!options.resume || !same_file(ResultsFile::rewritten_path(*options.results), options.junit),
+          "--junit names the file that --resume writes beside the results: give it another");
   require(
       !each.input_fd && !each.on_out && !each.on_err && each.keep_output && !each.out_dir,
       "a batch's jobs can't share input_fd, on_out, on_err or out_dir, and need keep_output: use on_result");
@@ -72,8 +74,22 @@ class Ledger {
   }
 
   void finish() {
-    if (results_) results_->finish();
+    try {
+      if (results_) results_->finish();
+    } catch (const Error&) {
+      abandon();
+      throw;
+    }
     if (junit_) junit_->finish(summary_);
+  }
+
+  /// For a batch that an exception ends, which stays the error to tell.
+  void abandon() noexcept {
+    try {
+      if (junit_) junit_->finish(summary_);
+    } catch (const std::exception&) {
+      junit_.reset();
+    }
   }
 
  private:
@@ -110,19 +126,29 @@ void collect(Runner& runner, Ledger& ledger, const BatchOptions& options) {
 }
 
 BatchSummary run_all(const Source& source, const BatchOptions& options) {
+  if (options.junit) text::JunitFile::check(*options.junit);
   std::optional<ResultsFile> results;
   if (options.resume) results.emplace(*options.results, true);
   const File* const earlier = results ? &results->earlier() : nullptr;
   const std::optional<Plan> plan = make_plan(source, options, earlier);
-  if (!plan) return {.cancelled = true};
+  if (!plan) {
+    // An old report mustn't pass for this run's.
+    if (options.junit) JunitReport{*options.junit};
+    return {.cancelled = true};
+  }
   if (options.results && !results) results.emplace(*options.results, false);
 
   Ledger ledger(*plan, options, results);
   Feed feed(source, *plan, options.shard, earlier);
-  Runner runner(feed, *plan, options);
-  collect(runner, ledger, options);
+  std::optional<Runner> runner;
+  try {
+    collect(runner.emplace(feed, *plan, options), ledger, options);
+  } catch (...) {
+    ledger.abandon();
+    throw;
+  }
   ledger.finish();
-  runner.close();
+  runner->close();
   BatchSummary summary = ledger.summary();
   summary.cancelled = summary.unfinished() > 0 && options.each.cancel.cancelled();
   return summary;

@@ -50,11 +50,6 @@ std::string File::read_at(std::uint64_t offset, std::size_t size) const {
   return bytes;
 }
 
-void File::write_at(std::uint64_t offset, std::string_view bytes) const {
-  if (lseek(fd(), static_cast<off_t>(offset), SEEK_SET) < 0) fail("write");
-  write(bytes);
-}
-
 void File::write(std::string_view bytes) const {
   if (!process::write_all(fd(), bytes)) fail("write");
 }

@@ -24,7 +24,6 @@ class File {
 
   /// Up to `size` bytes, and fewer only at the end of the file.
   [[nodiscard]] std::string read_at(std::uint64_t offset, std::size_t size) const;
-  void write_at(std::uint64_t offset, std::string_view bytes) const;
   void write(std::string_view bytes) const;
   void copy_from(const File& source, std::uint64_t begin = 0,
                  std::uint64_t end = std::numeric_limits<std::uint64_t>::max()) const;

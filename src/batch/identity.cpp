@@ -1,25 +1,24 @@
 #include "batch/identity.hpp"
 
+#include <fcntl.h>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cstring>
 
+#include "batch/file.hpp"
 #include "run/script.hpp"
 #include "run/settings.hpp"
+#include "text/fnv.hpp"
 
 namespace husk::batch {
 namespace {
 
-/// 64-bit FNV-1a. It catches mistakes, and is no defence against someone who can write the files.
-std::uint64_t fnv(std::string_view bytes, std::uint64_t hash = 0xcbf29ce484222325) {
-  for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
-  return hash;
-}
+using text::fnv;
 
 std::string digest(std::string_view id, const BatchJob& job) {
-  std::uint64_t hash = fnv("");
+  std::uint64_t hash = text::fnv_start;
   const auto add = [&](std::string_view key, std::string_view value) {
     hash = fnv(value, fnv(fmt::format("{} {} ", key, value.size()), hash));
   };
@@ -31,9 +30,10 @@ std::string digest(std::string_view id, const BatchJob& job) {
   };
   add("id", id);
   if (job.script) {
-    const run::Script script = run::script_from_file(*job.script);
-    add("script", script.name);
-    add("code", script.code);
+    // Whether it can be run isn't asked here: a script that is refused may have a verdict from before.
+    const File script(*job.script, O_RDONLY, "the script");
+    add("script", job.script->filename().string());
+    add("code", run::read_source(script.fd(), script.name()));
   } else {
     add("code", job.code);
   }
@@ -88,24 +88,8 @@ void add_digest(Entry& entry) {
 }
 
 std::optional<std::size_t> SeenIds::add(std::string_view id, std::size_t line) {
-  // Two unrelated hashes stand for the id. A slot that was never written reads as line 0.
-  struct Slot {
-    std::array<std::uint64_t, 2> key{};
-    std::uint64_t line = 0;
-  };
-  const Slot ours{{std::hash<std::string_view>()(id), fnv(id)}, line};
-  for (std::uint64_t at = ours.key[0] % slots_;; at = (at + 1) % slots_) {
-    std::string bytes = table_.read_at(at * sizeof(Slot), sizeof(Slot));
-    bytes.resize(sizeof(Slot));
-    Slot slot;
-    std::memcpy(static_cast<void*>(&slot), bytes.data(), sizeof(Slot));
-    if (slot.line == 0) {
-      std::memcpy(bytes.data(), &ours, sizeof(Slot));
-      table_.write_at(at * sizeof(Slot), bytes);
-      return std::nullopt;
-    }
-    if (slot.key == ours.key) return slot.line;
-  }
+  const auto [place, is_new] = lines_.emplace(fnv(id), line);
+  return is_new ? std::nullopt : std::optional(place->second);
 }
 
 }  // namespace husk::batch

@@ -1,7 +1,8 @@
 // Tells jobs apart.
 #pragma once
 
-#include "batch/file.hpp"
+#include <unordered_map>
+
 #include "batch/source.hpp"
 
 namespace husk::batch {
@@ -15,17 +16,14 @@ using Settings = std::map<std::string, std::string>;
 /// For JobResult::settings. Results files hold these too, so a value has to keep its spelling.
 Settings settings_of(const BatchOptions& options);
 
-/// The ids met so far, as a hash table in a temporary file, so that memory doesn't grow with their number.
+/// The ids met so far. A hash stands for each, so that it takes 40 bytes however long it is.
 class SeenIds {
  public:
-  explicit SeenIds(std::size_t most) : slots_(2 * most + 1) {}
-
   /// The line that had this id before, if one did.
   std::optional<std::size_t> add(std::string_view id, std::size_t line);
 
  private:
-  std::uint64_t slots_;
-  File table_ = File::temporary();
+  std::unordered_map<std::uint64_t, std::size_t> lines_;
 };
 
 }  // namespace husk::batch

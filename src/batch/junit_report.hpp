@@ -1,21 +1,23 @@
 #pragma once
 
 #include "batch/record.hpp"
+#include "text/junit_file.hpp"
 
 namespace husk::batch {
 
 /// The report's head has the counts, so its cases wait in a temporary file.
 class JunitReport {
  public:
-  /// Empties the file, so that a bad path shows at once and an old report can't pass for this run's.
   explicit JunitReport(const std::filesystem::path& path);
 
-  void add(const Record& record) const;
+  void add(const Record& record);
+  /// `summary` has to count the records that were added, and no other.
   void finish(const BatchSummary& summary) const;
 
  private:
-  File file_;
+  text::JunitFile file_;
   File cases_ = File::temporary();
+  std::uint64_t cases_end_ = 0;  ///< A full disk can leave part of a case after it.
 };
 
 }  // namespace husk::batch

@@ -46,11 +46,12 @@ void check_settings(const File& file, const StoredRecord& record, const Settings
 
 std::optional<Plan> make_plan(const Source& source, const BatchOptions& options, const File* earlier) {
   Plan plan;
+  std::size_t index = 0;
   const Settings settings = settings_of(options);
   std::optional<RecordReader> records;
   if (earlier != nullptr) records.emplace(*earlier);
   for (const auto cursor = source(); !options.each.cancel.cancelled() && cursor->step();) {
-    if (plan.all_jobs++ % options.shard.count != options.shard.index) continue;
+    if (index++ % options.shard.count != options.shard.index) continue;
     ++plan.total;
     const auto record = records ? records->next() : std::nullopt;
     if (!record) records.reset();
@@ -62,7 +63,7 @@ std::optional<Plan> make_plan(const Source& source, const BatchOptions& options,
       ++plan.kept;
       plan.lines = plan.total;
       plan.kept_end = record->end;
-    } else if (!entry.report.error && plan.containers < options.jobs) {
+    } else if (!entry.report.error && !entry.objection && plan.containers < options.jobs) {
       ++plan.containers;
     }
   }
@@ -73,7 +74,7 @@ std::optional<Plan> make_plan(const Source& source, const BatchOptions& options,
 }
 
 Feed::Feed(const Source& source, const Plan& plan, Shard shard, const File* earlier)
-    : cursor_(source()), shard_(shard), seen_(plan.all_jobs), records_left_(plan.lines) {
+    : cursor_(source()), shard_(shard), records_left_(plan.lines) {
   if (earlier != nullptr) records_.emplace(*earlier);
 }
 
@@ -89,6 +90,7 @@ Task Feed::next() {
                            fmt::format("line {}: the id {} repeats that of line {}; give each job its own",
                                        report.line, text::quote(report.id), *before));
     }
+    if (!report.error) report.error = task.objection;
     if (records_left_ > 0) {
       --records_left_;
       task.earlier = records_->next();

@@ -7,9 +7,8 @@
 namespace husk::batch {
 
 struct Plan {
-  std::size_t all_jobs = 0;  ///< Of every shard.
-  std::size_t total = 0;     ///< Of this one.
-  int containers = 0;        ///< No more than there are jobs to run.
+  std::size_t total = 0;  ///< Of this shard.
+  int containers = 0;     ///< No more than there are jobs to run.
 
   // What the results file has already.
   std::size_t kept = 0;

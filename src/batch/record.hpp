@@ -1,4 +1,4 @@
-// A line of the results file. Every later husk has to read what this one writes: see docs/batch.md.
+// A line of the results file.
 #pragma once
 
 #include <husk/batch.hpp>
@@ -20,6 +20,9 @@ struct Record {
 };
 
 Record record_of(const JobResult& job);
+
+/// Whether a results file can start with these bytes.
+bool starts_as_record(std::string_view bytes);
 
 /// A record and its place in the results file.
 struct StoredRecord : Record {

@@ -10,6 +10,7 @@
 #include <ostream>
 
 #include "text/printable.hpp"
+#include "text/strings.hpp"
 
 namespace husk::batch {
 namespace {
@@ -35,17 +36,40 @@ File open_locked(const fs::path& path, int flags) {
   return file;
 }
 
+/// Other people's files that the reading of the earlier results wouldn't notice.
+const fs::path& checked_for_resuming(const fs::path& path) {
+  std::error_code absent;
+  if (text::lower(path.extension().string()) == ".py" && fs::file_size(path, absent) == 0) {
+    throw Error(ErrorKind::invalid_input,
+                "--results names the script " + text::quote(path.string()) + "; give it a file of its own");
+  }
+  const fs::path rewritten = ResultsFile::rewritten_path(path);
+  if (!fs::is_regular_file(rewritten, absent)) return path;
+  const File left(rewritten, O_RDONLY, "the file");
+  const std::string head = left.read_at(0, 64);
+  if (!starts_as_record(std::string_view(head).substr(0, head.find_last_not_of('\0') + 1))) {
+    throw Error(ErrorKind::invalid_input,
+                "--resume may overwrite " + left.name() + ", which isn't a results file; move it away");
+  }
+  return path;
+}
+
 }  // namespace
 
+fs::path ResultsFile::rewritten_path(const fs::path& path) {
+  std::error_code unreadable;
+  return fs::weakly_canonical(fs::absolute(path, unreadable), unreadable) += ".resuming";
+}
+
 ResultsFile::ResultsFile(const fs::path& path, bool resume)
-    : path_(path), file_(open_locked(path, resume ? 0 : O_EXCL)) {}
+    : path_(path), file_(resume ? open_locked(checked_for_resuming(path), 0) : open_locked(path, O_EXCL)) {}
 
 void ResultsFile::begin(std::uint64_t kept_end, bool has_gaps) {
   kept_end_ = kept_end;
   if (ftruncate(file_.fd(), static_cast<off_t>(kept_end)) != 0) file_.fail("write");
   if (!has_gaps) return;
   path_ = fs::canonical(path_);
-  rewritten_path_ = path_.string() + ".resuming";
+  rewritten_path_ = rewritten_path(path_);
   rewritten_ = open_locked(rewritten_path_, O_TRUNC | O_NOFOLLOW);
   struct stat status{};
   if (fstat(file_.fd(), &status) == 0) fchmod(rewritten_->fd(), status.st_mode & 0777U);

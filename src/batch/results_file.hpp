@@ -13,6 +13,9 @@ class ResultsFile {
   /// Opens and locks the file, and changes nothing in it. Throws invalid_input.
   ResultsFile(const std::filesystem::path& path, bool resume);
 
+  /// The second file.
+  static std::filesystem::path rewritten_path(const std::filesystem::path& path);
+
   /// The lines of earlier runs. It stays readable after it was replaced.
   [[nodiscard]] const File& earlier() const { return file_; }
 

@@ -73,17 +73,20 @@ File spool(int stream, const CancelToken& cancel) {
   return copy;
 }
 
-/// These would otherwise give a puzzling error for every line.
+/// These would otherwise give a puzzling error for every line, or a pass with no job run.
 void check_form(const File& file, const fs::path& path) {
   const auto refuse = [&](std::string_view why) {
-    throw Error(ErrorKind::invalid_input,
-                fmt::format("can't read jobs from {}: {}", text::quote(path.string()), why));
+    throw Error(
+        ErrorKind::invalid_input,
+        fmt::format("can't read jobs from {}: {}", path == "-" ? "stdin" : text::quote(path.string()), why));
   };
   const std::string head = file.read_at(0, 4);
   if (head.starts_with("\x1f\x8b"))
     refuse("it is compressed; pipe it through `gzip -dc` into `husk batch -`");
   if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff") || head.find('\0') != std::string::npos)
     refuse("it is saved as UTF-16 or UTF-32, or isn't text; save it as UTF-8");
+  if (!LineReader(file, longest_job_line.bytes).next())
+    refuse("it is empty; write each job as one JSON object on a line of its own");
 }
 
 }  // namespace
@@ -102,7 +105,7 @@ Source jobs_file(const fs::path& path, const CancelToken& cancel) {
   } else if (path != "-" && path != "/dev/stdin") {
     folder = fs::canonical(fs::absolute(path).parent_path());
   }
-  check_form(file, path);
+  if (!cancel.cancelled()) check_form(file, path);
   return [shared = std::make_shared<const File>(std::move(file)), folder] {
     return std::make_unique<JobLines>(shared, folder);
   };

@@ -11,6 +11,8 @@ namespace husk::batch {
 struct Entry {
   BatchJob job{};
   JobResult report{};
+  /// Why the job mustn't be run, though it could be read. A verdict that it has in the results file stands.
+  std::optional<Error> objection{};
 };
 
 /// One pass over the jobs. Stepping is cheap, and reading is where a line is parsed.
@@ -28,7 +30,7 @@ using Source = std::function<std::unique_ptr<Cursor>()>;
 
 Source made_jobs(std::size_t count, std::function<BatchJob(std::size_t)> job_at);
 
-/// Throws invalid_input for a file that can't be JSON Lines at all.
+/// Throws invalid_input for a file that can't be JSON Lines at all, or has no job.
 Source jobs_file(const std::filesystem::path& path, const CancelToken& cancel);
 
 }  // namespace husk::batch

@@ -43,7 +43,9 @@ Fault bad_ending(const Run& run) {
 
 Fault forbidden_attempt(const Run& run) {
   if (run.fail_on.empty()) return std::nullopt;
-  const Report& report = run.result.report.value();
+  // A job that was cancelled before its start has none.
+  if (!run.result.report) return "there is no report of what it tried";
+  const Report& report = *run.result.report;
   for (const Event& event : report.events) {
     if (run.fail_on.contains(event.category))
       return fmt::format("tried {}: {} {}", to_string(event.category), event.action, event.target);

@@ -8,6 +8,7 @@
 #include "mcp/lines.hpp"
 #include "mcp/tool_result.hpp"
 #include "run/settings.hpp"
+#include "text/base64.hpp"
 #include "text/printable.hpp"
 
 namespace husk::mcp {
@@ -64,26 +65,6 @@ std::string string_at(const json& object, const char* key) {
   return object[key].get<std::string>();
 }
 
-/// Takes line breaks and missing padding, as encoders differ in both.
-std::optional<std::string> from_base64(std::string_view encoded) {
-  constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string bytes;
-  unsigned bits = 0;
-  unsigned count = 0;
-  for (const char digit : encoded.substr(0, encoded.find_last_not_of("=\r\n") + 1)) {
-    if (digit == '\r' || digit == '\n') continue;
-    const std::size_t value = digits.find(digit);
-    if (value == std::string_view::npos) return std::nullopt;
-    bits = bits << 6U | static_cast<unsigned>(value);
-    count += 6;
-    if (count < 8) continue;
-    count -= 8;
-    bytes += static_cast<char>(bits >> count & 0xffU);
-  }
-  if (count == 6) return std::nullopt;
-  return bytes;
-}
-
 std::pair<std::string, std::string> parse_file(const json& file) {
   if (!file.is_object())
     refuse(R"(a file has to be an object, such as {"name": "in.txt", "content": "text"})");
@@ -93,7 +74,7 @@ std::pair<std::string, std::string> parse_file(const json& file) {
   const std::string encoding = has(file, "encoding") ? string_at(file, "encoding") : "utf-8";
   if (encoding == "utf-8") return {std::move(name), string_at(file, "content")};
   if (encoding != "base64") refuse("the encoding " + text::quote(encoding) + " is neither utf-8 nor base64");
-  auto bytes = from_base64(string_at(file, "content"));
+  auto bytes = text::from_base64(string_at(file, "content"));
   if (!bytes) refuse("the content of " + text::quote(name) + " isn't base64");
   return {std::move(name), std::move(*bytes)};
 }

@@ -27,18 +27,4 @@ void write_json_string(std::ostream& stream, std::string_view bytes) {
   stream << '"';
 }
 
-void write_base64(std::ostream& stream, std::string_view bytes) {
-  constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  for (std::size_t at = 0; at < bytes.size(); at += 3) {
-    const std::string_view group = bytes.substr(at, 3);
-    unsigned bits = 0;
-    for (std::size_t i = 0; i < 3; ++i)
-      bits = bits << 8U | (i < group.size() ? static_cast<unsigned char>(group[i]) : 0U);
-    std::array<char, 4> encoded{};
-    for (std::size_t i = 0; i < 4; ++i)
-      encoded.at(i) = i <= group.size() ? digits[bits >> (18 - 6 * i) & 63U] : '=';
-    stream.write(encoded.data(), encoded.size());
-  }
-}
-
 }  // namespace husk::text

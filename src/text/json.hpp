@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "text/base64.hpp"
+
 namespace husk::text {
 
 /// A JSON string, with U+FFFD for bytes that aren't UTF-8. It is written in pieces, since it can be six times
@@ -11,7 +13,5 @@ namespace husk::text {
 void write_json_string(std::ostream& stream, std::string_view bytes);
 
 std::string json_string(std::string_view bytes);
-
-void write_base64(std::ostream& stream, std::string_view bytes);
 
 }  // namespace husk::text

@@ -29,4 +29,17 @@ std::string lower(std::string_view text) {
   return result;
 }
 
+bool within_edits(std::size_t edits, std::string_view a, std::string_view b) {
+  while (!a.empty() && !b.empty() && a[0] == b[0]) {
+    a.remove_prefix(1);
+    b.remove_prefix(1);
+  }
+  if (a.empty() || b.empty()) return a.size() + b.size() <= edits;
+  if (edits == 0) return false;
+  const bool swapped = a.size() > 1 && b.size() > 1 && a[0] == b[1] && a[1] == b[0];
+  return within_edits(edits - 1, a.substr(1), b) || within_edits(edits - 1, a, b.substr(1)) ||
+         within_edits(edits - 1, a.substr(1), b.substr(1)) ||
+         (swapped && within_edits(edits - 1, a.substr(2), b.substr(2)));
+}
+
 }  // namespace husk::text

@@ -51,7 +51,7 @@ TEST_CASE("a malformed job names its line and its fault") {
       {R"({"code": "", "script": "a.py"})", "has both"},
       {R"({"code": ["1"]})", R"("code" has a JSON array)"},
       {R"({"code": "", "id": true})", R"("id" must be)"},
-      {R"({"code": "", "id": 123456789012345678901234})", "write it as a string"},
+      {R"({"code": "", "id": NaN})", R"("id" is NaN)"},
       {R"({"code": "", "args": "a b"})", R"("args" must be an array)"},
       {R"({"code": "", "files": ["/etc/passwd"]})", R"("files" must be an object)"},
       {R"({"code": "", "timeout_s": 0})", "above 0"},
@@ -128,9 +128,9 @@ TEST_CASE("expected output ignores trailing white space and line-end style, and 
   CHECK_THAT(fault("", "a"), contains("line 1"));
 }
 
-TEST_CASE("every repeated id is found in a full table, and no other") {
+TEST_CASE("every repeated id is found, and no other") {
   constexpr std::size_t count = 3000;
-  batch::SeenIds seen(count);
+  batch::SeenIds seen;
   std::size_t right = 0;
   for (std::size_t i = 1; i <= count; ++i) right += seen.add(std::to_string(i), i) ? 0U : 1U;
   for (std::size_t i = 1; i <= count; ++i) right += seen.add(std::to_string(i), count + i) == i ? 1U : 0U;

@@ -1,0 +1,24 @@
+// A job as JSON. It can come from a stranger, so it names nothing on the host: BatchJob::script is never set.
+#pragma once
+
+#include <husk/batch.hpp>
+
+#include "json/value.hpp"
+
+namespace husk::json {
+
+/// Takes husk's own keys out of a parsed object, and passes over the others: see misnamed_key(). A null
+/// counts as absent, since that is how a table's empty cell is exported. Throws invalid_input.
+BatchJob read_job(Value object);
+
+/// The job's "id" as text, if it has one. Throws invalid_input.
+std::optional<std::string> read_id(const Value& object);
+
+/// Takes out the member's bytes, where a number stands for its spelling. Throws invalid_input.
+std::optional<std::string> take_data(Value& object, std::string_view key);
+
+/// What read_job() reads back. It points into `job`. Throws invalid_input for a job with a script, or with
+/// code that isn't UTF-8.
+Object job_object(const BatchJob& job);
+
+}  // namespace husk::json

@@ -1,0 +1,29 @@
+// Results and errors as JSON. An object that is made here points into what it was made from. The readers
+// pass over members that they don't know, and throw invalid_input for an object that isn't of their kind.
+#pragma once
+
+#include <husk/batch.hpp>
+
+#include "json/value.hpp"
+
+namespace husk::json {
+
+/// Goes up only for a change that an older reader would misread. A new member isn't one.
+inline constexpr int results_format = 1;
+
+/// What `husk run --json` prints. It has the files' sizes, and not their contents.
+Object result_object(const Result& result);
+Result read_result(const Value& object);
+
+/// `{"error": {"kind": …, "message": …}}`.
+Object error_object(const Error& error);
+Error read_error(const Value& object);
+
+/// A line of the results file. Every later husk has to read what this one writes: see docs/batch.md.
+Object job_result_object(const JobResult& job);
+JobResult read_job_result(const Value& object);
+
+/// Adds `"KEY": text`, and where that isn't UTF-8 also `"KEY_base64"` with the exact bytes.
+void add_bytes(Object& object, const std::string& key, std::string_view bytes);
+
+}  // namespace husk::json
