@@ -6,6 +6,7 @@
 #include "commands.hpp"
 #include "console.hpp"
 #include "interrupt.hpp"
+#include "outline.hpp"
 
 namespace husk::cli {
 namespace {
@@ -106,7 +107,7 @@ void add_image(CLI::App& program, int& exit_code) {
   image->require_subcommand(1);
   const auto add = [&](const char* name, const char* description) {
     CLI::App* const command = image->add_subcommand(name, description);
-    command->add_option("--engine", arguments->engine, "docker or podman")
+    offer(command->add_option("--engine", arguments->engine, "docker or podman"), {"docker", "podman"})
         ->envname("HUSK_ENGINE")
         ->type_name("NAME");
     return command;

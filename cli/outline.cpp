@@ -1,8 +1,7 @@
 #include "outline.hpp"
 
-#include <husk/engine.hpp>
-
 #include <algorithm>
+#include <map>
 
 #include "commands.hpp"
 #include "completion.hpp"
@@ -13,27 +12,10 @@
 namespace husk::cli {
 namespace {
 
-/// The help of a flag that takes a list ends in its values, as in "Fail on: a, b (or worse), c [a]".
-std::vector<std::string> listed_in(std::string_view help) {
-  const std::size_t colon = help.rfind(':');
-  if (colon == std::string_view::npos) return {};
-  std::vector<std::string> values;
-  for (const std::string_view item : text::split(help.substr(colon + 1), ",")) {
-    const std::string_view words = text::trim(item);
-    values.emplace_back(words.substr(0, words.find(' ')));
-  }
-  return values;
-}
-
-/// `type` is CLI11's: the placeholder, and after it the values that an IsMember check allows, as ":{a,b}".
-std::vector<std::string> choices_of(const CLI::Option& option, std::string_view type) {
-  if (option.check_lname("engine"))
-    return {std::string(to_string(Engine::docker)), std::string(to_string(Engine::podman))};
-  if (type == "A,B") return listed_in(option.get_description());
-  const std::size_t brace = type.find('{');
-  if (brace == std::string_view::npos) return {};
-  const auto values = text::split(type.substr(brace, type.find('}') - brace), "{,");
-  return {values.begin(), values.end()};
+/// CLI11 has no place in an option for data of our own.
+std::map<const CLI::Option*, std::vector<std::string>>& offered_choices() {
+  static std::map<const CLI::Option*, std::vector<std::string>> choices;
+  return choices;
 }
 
 Parameter parameter_of(const CLI::Option& option) {
@@ -52,8 +34,8 @@ Parameter parameter_of(const CLI::Option& option) {
     parameter.placeholder = option.get_name(true);
     for (char& c : parameter.placeholder) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
   }
-  parameter.choices = choices_of(option, type);
-  if (!parameter.choices.empty()) {
+  if (offered_choices().contains(&option)) {
+    parameter.choices = offered_choices().at(&option);
     parameter.offer = Parameter::Offer::choices;
   } else if (text::contains(type, "FILE") || text::contains(type, "PATH")) {
     parameter.offer = Parameter::Offer::files;
@@ -68,6 +50,11 @@ std::string path_of(const CLI::App& command) {
 }
 
 }  // namespace
+
+CLI::Option* offer(CLI::Option* option, std::vector<std::string> choices) {
+  offered_choices()[option] = std::move(choices);
+  return option;
+}
 
 const Outline* Outline::subcommand(std::string_view wanted) const {
   const auto found = std::ranges::find(subcommands, wanted, &Outline::name);
@@ -105,7 +92,10 @@ Outline outline_of(const CLI::App& command) {
 void add_manuals(CLI::App& program) {
   const auto shell = std::make_shared<std::string>();
   CLI::App& completion = *program.add_subcommand("completion", "Print the completion script for a shell");
-  completion.add_option("shell", *shell, "bash or zsh")->required()->check(CLI::IsMember({"bash", "zsh"}));
+  const std::vector<std::string> shells{"bash", "zsh"};
+  offer(completion.add_option("shell", *shell, "bash or zsh"), shells)
+      ->required()
+      ->check(CLI::IsMember(shells));
   completion.footer("Examples:\n  source <(husk completion bash)\n  source <(husk completion zsh)");
   completion.callback([shell, &program] {
     const Outline outline = outline_of(program);

@@ -7,7 +7,8 @@
 
 namespace CLI {
 class App;
-}
+class Option;
+}  // namespace CLI
 
 namespace husk::cli {
 
@@ -41,6 +42,9 @@ struct Outline {
   /// This command and all beneath it, each before its subcommands.
   [[nodiscard]] std::vector<const Outline*> all() const;
 };
+
+/// Has a shell offer these as the option's value, and returns the option. It doesn't check the value.
+CLI::Option* offer(CLI::Option* option, std::vector<std::string> choices);
 
 /// Leaves out what `--help` hides.
 Outline outline_of(const CLI::App& command);

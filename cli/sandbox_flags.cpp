@@ -6,6 +6,7 @@
 #include <husk/image.hpp>
 
 #include "console.hpp"
+#include "outline.hpp"
 #include "text/printable.hpp"
 
 namespace husk::cli {
@@ -49,7 +50,7 @@ void add_engine_flag(CLI::App& command, std::function<void(Engine)> store) {
     }
     store(name == "docker" ? Engine::docker : Engine::podman);
   };
-  add_parsed(command, "--engine", take, "docker or podman [docker]")
+  offer(add_parsed(command, "--engine", take, "docker or podman [docker]"), {"docker", "podman"})
       ->envname("HUSK_ENGINE")
       ->type_name("NAME");
 }
@@ -83,9 +84,12 @@ void add_observe_flags(CLI::App& command, Options& options, std::set<Category>& 
     fail_on = parse_categories(names);
     options.observe = true;
   };
-  add_parsed(command, "--fail-on", take,
-             "Observe, and fail on an incomplete report or on any of: network, fs_write, fs_read, "
-             "process_spawn, privilege, opaque_escape_hatch, all")
+  std::vector<std::string> choices{"all"};
+  for (const Category category : parse_categories("all")) choices.emplace_back(to_string(category));
+  offer(add_parsed(command, "--fail-on", take,
+                   "Observe, and fail on an incomplete report or on any of: network, fs_write, fs_read, "
+                   "process_spawn, privilege, opaque_escape_hatch, all"),
+        choices)
       ->multi_option_policy(CLI::MultiOptionPolicy::Join)
       ->delimiter(',')
       ->type_name("A,B");

@@ -5,6 +5,7 @@
 #include "commands.hpp"
 #include "console.hpp"
 #include "interrupt.hpp"
+#include "outline.hpp"
 #include "sandbox_flags.hpp"
 
 namespace husk::cli {
@@ -58,15 +59,15 @@ void add_scan(CLI::App& program, int& exit_code) {
   command.add_option("paths", arguments->paths, "Files and folders")->required()->type_name("PATH");
   CLI::Option* const json = command.add_flag("--json", arguments->json, "Print one JSON object");
   command.add_flag("--sarif", arguments->sarif, "Print SARIF 2.1.0")->excludes(json);
-  add_list("--only", arguments->only, "Show only these verdicts: concatenated, uncertain, parameterized")
-      ->delimiter(',')
-      ->check(CLI::IsMember({"concatenated", "uncertain", "parameterized"}).description(""))
-      ->type_name("A,B");
-  add_list("--fail-on", arguments->fail_on,
-           "Exit with 1 on: concatenated, uncertain (or worse), skipped, never [concatenated]")
-      ->delimiter(',')
-      ->check(CLI::IsMember({"concatenated", "uncertain", "skipped", "never"}).description(""))
-      ->type_name("A,B");
+  const auto any_of = [](CLI::Option* option, const Words& choices) {
+    offer(option, choices)->delimiter(',')->check(CLI::IsMember(choices).description(""))->type_name("A,B");
+  };
+  any_of(
+      add_list("--only", arguments->only, "Show only these verdicts: concatenated, uncertain, parameterized"),
+      {"concatenated", "uncertain", "parameterized"});
+  any_of(add_list("--fail-on", arguments->fail_on,
+                  "Exit with 1 on: concatenated, uncertain (or worse), skipped, never [concatenated]"),
+         {"concatenated", "uncertain", "skipped", "never"});
   add_list("--exclude", arguments->options.exclude, "Leave out files and folders that match")
       ->type_name("GLOB");
   add_list("--sink", arguments->options.sinks, "Another call that takes SQL: NAME[:POSITION][:KEYWORD]")
