@@ -4,11 +4,11 @@
 build_in() { cmake --build "$1" --parallel "$(cores)" --target "${@:2}"; }
 
 fuzz() {
-  local seconds=${1:-60} folder=$build/fuzz target
+  local seconds=${1:-60} folder=$build/fuzz targets=(frames files traces diffs) target
   install_packages clang libclang-rt-dev
   configure "$folder" -DCMAKE_CXX_COMPILER=clang++ -DHUSK_FUZZ=ON -DHUSK_WERROR=OFF -DCMAKE_BUILD_TYPE=None
-  build_in "$folder" fuzz_frames fuzz_files
-  for target in frames files; do
+  build_in "$folder" "${targets[@]/#/fuzz_}"
+  for target in "${targets[@]}"; do
     say "fuzzing $target for $seconds s; an input that fails is kept in $folder"
     mkdir -p "$folder/corpus/$target"
     "$folder/tests/fuzz/fuzz_$target" "$folder/corpus/$target" -max_total_time="$seconds" -timeout=20 \
@@ -31,7 +31,7 @@ sanitize() {
   say "ASan and UBSan"
   # The vptr check opens a pipe, and so reports false faults in the tests that use up the descriptors.
   sanitized "$build/asan" "-fsanitize=address,undefined -fno-sanitize=vptr -D_GLIBCXX_ASSERTIONS" \
-    '~[engine]~[slow],[python],[threads]'
+    '~[engine]~[slow],[python],[threads],[scan]'
   say TSan
   TSAN_OPTIONS=halt_on_error=1 sanitized "$build/tsan" -fsanitize=thread '[threads]' -DHUSK_TEST_TAG=threads
 }

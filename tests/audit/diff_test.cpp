@@ -51,6 +51,26 @@ TEST_CASE("a diff as people and models write it becomes one that git applies", "
         "b\n");
 }
 
+TEST_CASE("no line of a patched file is joined to the next", "[confirm]") {
+  const std::string head = "--- a/f\n+++ b/f\n";
+  const std::string no_end = "\\ No newline at end of file\n";
+  CHECK(patched("f", "a\nb\n", head + "@@ -1 +1 @@\n-a\n+c\n" + no_end) == "c\nb\n");
+  CHECK(patched("f", "a", head + "@@ -1 +1 @@\n-a\n+b\n@@ -1,0 +2 @@\n+c\n") == "b\nc\n");
+  CHECK(patched("f", "a", head + "@@ -1,0 +2 @@\n+b\n@@ -1,0 +3 @@\n+c\n") == "a\nb\nc\n");
+  CHECK(patched("f", "a\r\nb", head + "@@ -2 +2,2 @@\n b\n+c\n") == "a\r\nb\r\nc\r\n");
+}
+
+TEST_CASE("a diff is refused if what is tried might not be what is printed", "[confirm]") {
+  const TempFolder repo;
+  repo.write("f", "a\n-- f\n");
+  const auto refused = [&](const std::string& diff) {
+    return refusal(ErrorKind::invalid_input, [&] { parse_diff(repo_root(repo.path()), diff); });
+  };
+  CHECK_THAT(refused("--- a/f\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\n"), contains("not all of its lines"));
+  CHECK_THAT(refused("--- f\n+++ f\n@@ -1 +1 @@\n-a\n+++ f\n+b\n--- f\n"), contains("more than one way"));
+  CHECK_THAT(refused("--- /dev/null\n+++ \"b/n\\000w\"\n@@ -0,0 +1 @@\n+a\n"), contains("repo's own files"));
+}
+
 TEST_CASE("a diff reads and changes only the repo's own files", "[confirm]") {
   const TempFolder folder;
   const auto secret = folder.write("secret", "a\n");

@@ -12,6 +12,8 @@ namespace husk::fuzz {
 /// a test can tell that its inputs get somewhere.
 std::size_t frames(std::string_view input);  ///< The count of frames.
 std::size_t files(std::string_view input);   ///< The count of files returned.
+std::size_t traces(std::string_view input);  ///< The count of controls.
+std::size_t diffs(std::string_view input);   ///< The count of files changed.
 
 inline void require(bool holds, const char* property) {
   if (!holds) throw std::logic_error(std::string("it doesn't hold that ") + property);
@@ -32,6 +34,14 @@ class Choices {
 
   std::size_t below(std::size_t limit) {
     return rest_.empty() ? 0 : static_cast<unsigned char>(bytes(1)[0]) % limit;
+  }
+
+  std::string among(std::initializer_list<const char*> known) { return known.begin()[below(known.size())]; }
+
+  /// One of those, or now and then a few bytes of the input.
+  std::string word(std::initializer_list<const char*> known) {
+    const std::size_t pick = below(known.size() + 1);
+    return pick < known.size() ? known.begin()[pick] : std::string(bytes(below(8)));
   }
 
  private:

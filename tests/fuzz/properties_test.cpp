@@ -14,6 +14,16 @@ std::string random_bytes(std::mt19937& random, std::size_t most) {
   return bytes;
 }
 
+std::size_t accepted_by(std::size_t (*target)(std::string_view), unsigned seeds, std::size_t most_bytes) {
+  std::size_t accepted = 0;
+  for (unsigned seed = 0; seed < seeds; ++seed) {
+    CAPTURE(seed);
+    std::mt19937 random(seed);
+    accepted += target(random_bytes(random, most_bytes));
+  }
+  return accepted;
+}
+
 TEST_CASE("damaged streams decode the same however they are cut up", "[fuzz]") {
   std::size_t accepted = 0;
   for (unsigned seed = 0; seed < 2000; ++seed) {
@@ -36,13 +46,15 @@ TEST_CASE("damaged streams decode the same however they are cut up", "[fuzz]") {
 }
 
 TEST_CASE("random returned files stay in their folder and follow no link and cannot be run", "[fuzz]") {
-  std::size_t accepted = 0;
-  for (unsigned seed = 0; seed < 250; ++seed) {
-    CAPTURE(seed);
-    std::mt19937 random(seed);
-    accepted += fuzz::files(random_bytes(random, 200));
-  }
-  CHECK(accepted > 50);
+  CHECK(accepted_by(fuzz::files, 250, 200) > 50);
+}
+
+TEST_CASE("random traces are judged the same however they are cut up, and never on too little", "[fuzz]") {
+  CHECK(accepted_by(fuzz::traces, 300, 300) > 200);
+}
+
+TEST_CASE("random diffs touch only the repo's own files, and are written as they were read", "[fuzz]") {
+  CHECK(accepted_by(fuzz::diffs, 1000, 50) > 50);
 }
 
 }  // namespace

@@ -14,9 +14,9 @@ namespace {
 namespace fs = std::filesystem;
 using namespace confirming;
 
-class Settler {
+class Confirmer {
  public:
-  Settler(const fs::path& root, const ConfirmOptions& options)
+  Confirmer(const fs::path& root, const ConfirmOptions& options)
       : root_(root), options_(options), harness_(root, options) {}
 
   [[nodiscard]] SettledFinding settle(const Suspect& suspect) const {
@@ -78,7 +78,7 @@ ConfirmReport confirm(const fs::path& repo, const ConfirmOptions& options) {
       options.jobs.value_or(std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, 8));
   if (jobs < 1) throw Error(ErrorKind::invalid_input, "--jobs has to be 1 or more");
   const fs::path root = repo_root(repo);
-  const Settler settler(root, options);
+  const Confirmer confirmer(root, options);
   ConfirmReport report;
   std::vector<Suspect> suspects =
       options.findings ? *options.findings : scan_for_suspects(root, options, report);
@@ -107,7 +107,7 @@ ConfirmReport confirm(const fs::path& repo, const ConfirmOptions& options) {
   std::size_t done = 0;
   if (options.on_progress) options.on_progress(done, groups.size());
   const auto settle = [&](std::size_t group) {
-    const SettledFinding finding = settler.settle(suspects[groups[group].front()]);
+    const SettledFinding finding = confirmer.settle(suspects[groups[group].front()]);
     for (const std::size_t index : groups[group]) report.findings[index] = finding;
     const std::scoped_lock lock(progress);
     if (options.on_progress) options.on_progress(++done, groups.size());

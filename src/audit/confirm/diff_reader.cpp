@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <span>
+#include <utility>
 
 #include "audit/confirm/diff.hpp"
 #include "audit/paths.hpp"
@@ -59,7 +60,8 @@ std::optional<std::string> existing(const fs::path& root, std::string name) {
 std::string path_in_repo(const fs::path& root, const std::string& name) {
   std::error_code error;
   const fs::path path = (root / name).lexically_normal();
-  const bool is_own = is_within(path, root) && path != root && fs::weakly_canonical(path, error) == path;
+  const bool is_own = name.find('\0') == std::string::npos && is_within(path, root) && path != root &&
+                      fs::weakly_canonical(path, error) == path;
   // A diff is printed with the lines around each change, so it can't be let near a credential.
   if (!is_own || fs::is_symlink(path, error) || reason_to_leave_out(path, root))
     refuse(fmt::format("it changes {}, which isn't one of the repo's own files", text::quote(name)));
@@ -107,6 +109,14 @@ std::optional<std::size_t> place(const FileChange& file, const std::vector<std::
   return best;
 }
 
+/// How a new line at `index` ends: as its neighbour does.
+std::string_view end_for(const FileChange& file, std::size_t index) {
+  for (index = std::min(index + 1, file.old.size()); index > 0; --index) {
+    if (file.old[index - 1].ends_with('\n')) return file.old[index - 1].ends_with("\r\n") ? "\r\n" : "\n";
+  }
+  return "\n";
+}
+
 void add_hunk(FileChange& file, const std::string& path, std::string_view header,
               const std::vector<std::string>& hunk) {
   const auto numbers = text::split(header, "@ -+,\r\n");
@@ -115,7 +125,6 @@ void add_hunk(FileChange& file, const std::string& path, std::string_view header
   if (!at)
     refuse(fmt::format("{} doesn't have the lines of the hunk {}", text::quote(path),
                        text::quote(without_end(header))));
-  const bool crlf = !file.old.empty() && file.old[std::min(*at, file.old.size() - 1)].ends_with("\r\n");
   std::size_t index = *at;
   bool editing = false;
   for (std::string line : hunk) {
@@ -126,8 +135,9 @@ void add_hunk(FileChange& file, const std::string& path, std::string_view header
       ++index;
       continue;
     }
-    if (crlf && line.ends_with('\n')) line.insert(line.size() - 1, "\r");
-    file.edits.back().lines.push_back(line.substr(1));
+    Edit& edit = file.edits.back();
+    if (line.ends_with('\n')) line.replace(line.size() - 1, 1, end_for(file, edit.first));
+    if (line.size() > 1) edit.lines.push_back(line.substr(1));
   }
 }
 
@@ -155,23 +165,37 @@ FileChange& start_file(const fs::path& root, Lines lines, Changes& changes, std:
   return changes[path];
 }
 
+/// Only the last line of the patched file may lack an end, or the next would be joined to it.
+void end_lines(FileChange& file) {
+  bool is_followed = false;
+  std::size_t next = file.old.size();
+  for (auto edit = file.edits.rbegin(); edit != file.edits.rend(); next = edit->first, ++edit) {
+    const auto before = std::next(edit);
+    const bool keeps_line_before =
+        edit->first > (before == file.edits.rend() ? 0 : before->first + before->count);
+    if (keeps_line_before && !file.old[edit->first - 1].ends_with('\n')) {
+      edit->lines.insert(edit->lines.begin(), file.old.back());
+      *edit = {edit->first - 1, 1, edit->lines};
+    }
+    is_followed |= edit->first + edit->count < next;
+    for (auto line = edit->lines.rbegin(); line != edit->lines.rend(); ++line) {
+      if (std::exchange(is_followed, true) && !line->ends_with('\n')) *line += end_for(file, edit->first);
+    }
+  }
+}
+
 void check_edits(const std::string& path, FileChange& file) {
   std::ranges::stable_sort(file.edits, {}, &Edit::first);
   const auto overlap = [](const Edit& one, const Edit& next) { return one.first + one.count > next.first; };
   if (std::ranges::adjacent_find(file.edits, overlap) != file.edits.end())
     refuse("its hunks for " + text::quote(path) + " overlap");
-  if (file.edits.empty() || file.old.empty() || file.old.back().ends_with('\n')) return;
-  // Lines that are added after a last line with no end would be joined to it.
-  if (Edit& last = file.edits.back(); last.first == file.old.size()) {
-    last.lines.insert(last.lines.begin(), file.old.back() + "\n");
-    last = {last.first - 1, 1, last.lines};
-  }
+  std::erase_if(file.edits, [](const Edit& edit) { return edit.count == 0 && edit.lines.empty(); });
+  end_lines(file);
+  if (file.removed && !file.edits.empty() && !file.patched().empty())
+    refuse("it removes " + text::quote(path) + ", but not all of its lines");
 }
 
-}  // namespace
-
-Changes parse_diff(const fs::path& root, std::string_view diff) {
-  if (diff.size() > max_patch_size.bytes) refuse("it is over the limit of " + to_string(max_patch_size));
+Changes read_changes(const fs::path& root, std::string_view diff) {
   if (diff.starts_with("\xef\xbb\xbf")) diff.remove_prefix(3);
   const std::vector<std::string> all = lines_of(diff);
   Changes changes;
@@ -188,6 +212,21 @@ Changes parse_diff(const fs::path& root, std::string_view diff) {
   for (auto& [name, change] : changes) check_edits(name, change);
   std::erase_if(changes, [](const auto& change) { return change.second.edits.empty(); });
   if (changes.empty()) refuse("it isn't a unified diff in UTF-8, or changes nothing");
+  return changes;
+}
+
+}  // namespace
+
+Changes parse_diff(const fs::path& root, std::string_view diff) {
+  if (diff.size() > max_patch_size.bytes) refuse("it is over the limit of " + to_string(max_patch_size));
+  Changes changes = read_changes(root, diff);
+  // A validated patch is kept as a diff and read again. Since hunks are placed by their content and end where
+  // their lines do, an odd one could come back as another patch than was validated.
+  const auto same = [](const auto& one, const auto& other) {
+    return one.first == other.first && one.second.patched() == other.second.patched();
+  };
+  if (!std::ranges::equal(changes, read_changes(root, to_diff(changes)), same))
+    refuse("its lines can be read in more than one way");
   return changes;
 }
 

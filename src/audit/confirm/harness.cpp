@@ -52,17 +52,17 @@ Trace trace_of(const fs::path& root, const std::optional<std::string>& setup, Js
   plan.update({{"repo", folder},
                {"setup", setup ? Json("setup/husk_setup.py") : Json()},
                {"seconds", options.timeout.count() * 0.75}});
-  struct Enough : std::exception {};
+  struct StopEarly : std::exception {};
   TraceReader reader;
   options.on_out = [&](std::string_view bytes) {
     reader.feed(bytes, [&](const Control& control) {
-      if (is_enough && is_enough(control)) throw Enough();
+      if (is_enough && is_enough(control)) throw StopEarly();
     });
   };
   std::optional<Obstacle> obstacle;
   try {
     obstacle = early_end(run_guest("confirm.py", "husk_harness/", plan, std::move(options)));
-  } catch (const Enough&) {
+  } catch (const StopEarly&) {
     return std::move(reader.trace);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::sandbox_failed) throw;

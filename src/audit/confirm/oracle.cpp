@@ -41,16 +41,16 @@ constexpr auto next_steps = std::to_array<std::pair<std::string_view, std::strin
 });
 
 /// What one probe did, at its worst.
-struct Sighting {
+struct ProbeResult {
   const Control* control = nullptr;
   const Probe* probe = nullptr;
   const Call* call = nullptr;
   Effect effect = Effect::rejected;
 };
 
-bool confirms(const Sighting& sighting) {
-  const std::string& slot = sighting.probe->slot;
-  return sighting.effect == Effect::injected && !slot.starts_with("session:") && !slot.starts_with("stored:");
+bool confirms(const ProbeResult& result) {
+  const std::string& slot = result.probe->slot;
+  return result.effect == Effect::injected && !slot.starts_with("session:") && !slot.starts_with("stored:");
 }
 
 class Judge {
@@ -82,8 +82,8 @@ class Judge {
     return found == Effect::never_flowed && !same ? Effect::neutralised : found;
   }
 
-  [[nodiscard]] Sighting sight(const Control& control, const Probe& probe) const {
-    Sighting worst{&control, &probe};
+  [[nodiscard]] ProbeResult result_of(const Control& control, const Probe& probe) const {
+    ProbeResult worst{&control, &probe};
     for (const Call* call : judged(control, probe.run)) {
       const Effect found = effect(control, probe, *call);
       if (worst.call == nullptr || found > worst.effect) worst = {&control, &probe, call, found};
@@ -102,40 +102,39 @@ class Judge {
   bool uses_files_ = false;
 };
 
-Evidence evidence_of(const Judge& judge, const Sighting& sighting) {
-  const Control& control = *sighting.control;
+Evidence evidence_of(const Judge& judge, const ProbeResult& result) {
+  const Control& control = *result.control;
   Evidence evidence{.entry = control.name.empty() ? control.path : control.path + ": " + control.name,
                     .notes = control.notes};
   for (const auto& [slot, choice] : control.choices)
     evidence.inputs[slot] = choice.text.empty() ? "(" + choice.shape + ")" : choice.text;
-  if (sighting.probe != nullptr)
-    std::tie(evidence.input, evidence.probe) = std::tie(sighting.probe->slot, sighting.probe->text);
+  if (result.probe != nullptr)
+    std::tie(evidence.input, evidence.probe) = std::tie(result.probe->slot, result.probe->text);
   const Calls benign = judge.judged(control, control.run);
-  const auto same = std::ranges::find_if(benign, [&](const Call* call) {
-    return sighting.call != nullptr && call->stack == sighting.call->stack;
-  });
+  const auto same = std::ranges::find_if(
+      benign, [&](const Call* call) { return result.call != nullptr && call->stack == result.call->stack; });
   const Call* const before = same != benign.end() ? *same : benign.empty() ? nullptr : benign.back();
   if (before != nullptr) evidence.control = spell(*before);
-  if (sighting.call != nullptr) evidence.reached = spell(*sighting.call);
-  if (const Call* const shown = sighting.call != nullptr ? sighting.call : before)
+  if (result.call != nullptr) evidence.reached = spell(*result.call);
+  if (const Call* const shown = result.call != nullptr ? result.call : before)
     std::tie(evidence.chain, evidence.sink) = std::tie(shown->stack, shown->api);
   return evidence;
 }
 
 /// Why a probe that injected nothing proves nothing either.
-std::optional<Obstacle> doubt(const Question& question, const Sighting& sighting) {
-  const Run& run = sighting.probe->run;
-  const std::string& slot = sighting.probe->slot;
-  if (sighting.effect == Effect::injected)
+std::optional<Obstacle> doubt(const Question& question, const ProbeResult& result) {
+  const Run& run = result.probe->run;
+  const std::string& slot = result.probe->slot;
+  if (result.effect == Effect::injected)
     return Obstacle{"stored_input", slot + " is injectable, but the server keeps that value"};
-  if (sighting.effect == Effect::unknown)
+  if (result.effect == Effect::unknown)
     return Obstacle{"unparsed_language",
                     slot + " may choose the program, or reach an interpreter whose input husk doesn't parse"};
-  if (sighting.effect == Effect::in_wider_folder)
+  if (result.effect == Effect::in_wider_folder)
     return Obstacle{"wider_folder",
                     slot + " can leave the control's folder, but a check stops it further out"};
   if (run.dropped) return Obstacle{"too_many_calls", "the calls were too many or too long to record"};
-  if (sighting.call != nullptr) return std::nullopt;
+  if (result.call != nullptr) return std::nullopt;
   if (!run.ended()) return Obstacle{run.end == "timeout" ? "timeout" : "crash", "with a probe in " + slot};
   const auto broken = std::ranges::find_if(run.calls, [&](const Call& call) {
     return call.failure && text::contains(call.text, question.canary) && !call.stack.empty();
@@ -146,17 +145,17 @@ std::optional<Obstacle> doubt(const Question& question, const Sighting& sighting
 }
 
 SettledFinding confirmed(Weakness weakness, const std::string& slot) {
-  const auto [reason, deed] =
+  const auto [reason, action] =
       weakness == Weakness::sql_injection ? std::pair("structure_changed", "changed the SQL's structure")
       : weakness == Weakness::command_injection ? std::pair("command_added", "added a command")
                                                 : std::pair("folder_left", "led out of the folder");
   return {.verdict = Conclusion::confirmed,
           .reason = reason,
-          .message = fmt::format("a probe in {} {}", slot, deed)};
+          .message = fmt::format("a probe in {} {}", slot, action)};
 }
 
 /// What stopped a slot's probes. Where some were refused, the rest were harmless there anyway.
-Effect fate_of(const std::set<Effect>& effects) {
+Effect overall_effect(const std::set<Effect>& effects) {
   for (const Effect effect :
        {Effect::bound, Effect::names_the_folder, Effect::rejected, Effect::neutralised}) {
     if (effects.contains(effect)) return effect;
@@ -171,26 +170,26 @@ SettledFinding not_reproduced(const std::map<std::string, std::set<Effect>>& by_
       {Effect::rejected, {"rejected", "was rejected"}},
       {Effect::neutralised, {"neutralised", "was neutralised"}},
       {Effect::bound, {"bound", "was bound"}}};
-  std::vector<std::string> fates;
-  fates.reserve(by_slot.size());
+  std::vector<std::string> summaries;
+  summaries.reserve(by_slot.size());
   for (const auto& [slot, effects] : by_slot) {
-    fates.push_back(slot + " " + words.at(fate_of(effects)).second);
+    summaries.push_back(slot + " " + words.at(overall_effect(effects)).second);
   }
   return {.verdict = Conclusion::not_reproduced,
           .reason = words.at(furthest).first,
-          .message = fates.empty() ? "the call ran, and took no input"
-                                   : fmt::format("the call ran, and {}", fmt::join(fates, ", "))};
+          .message = summaries.empty() ? "the call ran, and took no input"
+                                       : fmt::format("the call ran, and {}", fmt::join(summaries, ", "))};
 }
 
 SettledFinding settle(const Question& question, const std::vector<Control>& controls) {
   const Judge judge(question, controls);
-  const auto with_evidence = [&](SettledFinding finding, const Sighting& sighting) {
-    finding.evidence = evidence_of(judge, sighting);
+  const auto with_evidence = [&](SettledFinding finding, const ProbeResult& result) {
+    finding.evidence = evidence_of(judge, result);
     return finding;
   };
   std::optional<SettledFinding> doubted;
   std::map<std::string, std::set<Effect>> by_slot;
-  std::map<Effect, Sighting> examples{{Effect::never_flowed, {&controls.front()}}};
+  std::map<Effect, ProbeResult> examples{{Effect::never_flowed, {&controls.front()}}};
   for (const Control& control : controls) {
     if (!control.complete && !doubted)
       doubted = with_evidence(uncertain({"timeout", "not every probe was run"}), {&control});
@@ -201,17 +200,17 @@ SettledFinding settle(const Question& question, const std::vector<Control>& cont
     }
     for (const Probe& probe : control.probes) {
       if (probe.form == twin_form) continue;
-      const Sighting sighting = judge.sight(control, probe);
-      if (confirms(sighting)) return with_evidence(confirmed(question.weakness, probe.slot), sighting);
-      if (const auto obstacle = doubt(question, sighting); obstacle && !doubted)
-        doubted = with_evidence(uncertain(*obstacle), sighting);
-      by_slot[probe.slot].insert(sighting.effect);
-      examples.emplace(sighting.effect, sighting);
+      const ProbeResult result = judge.result_of(control, probe);
+      if (confirms(result)) return with_evidence(confirmed(question.weakness, probe.slot), result);
+      if (const auto obstacle = doubt(question, result); obstacle && !doubted)
+        doubted = with_evidence(uncertain(*obstacle), result);
+      by_slot[probe.slot].insert(result.effect);
+      examples.emplace(result.effect, result);
     }
   }
   if (doubted) return *doubted;
   Effect furthest = Effect::never_flowed;
-  for (const auto& [slot, effects] : by_slot) furthest = std::max(furthest, fate_of(effects));
+  for (const auto& [slot, effects] : by_slot) furthest = std::max(furthest, overall_effect(effects));
   return with_evidence(not_reproduced(by_slot, furthest), examples.at(furthest));
 }
 
@@ -231,7 +230,8 @@ std::string spell(const Call& call) {
 }
 
 bool is_decisive(const Question& question, const Control& control) {
-  const Sighting last = Judge(question, {}).sight(control, control.probes.back());
+  if (control.probes.back().form == twin_form) return false;
+  const ProbeResult last = Judge(question, {}).result_of(control, control.probes.back());
   return confirms(last) && !control.whole && (!last.call->check || last.call->direct);
 }
 

@@ -118,7 +118,7 @@ bool names_the_folder(const Control& control, const std::string& slot, const Cal
 
 /// Whether the code lets the slot climb one folder and refuses to let it climb many, as a check against an
 /// outer folder does.
-bool is_fenced_further_out(const Control& control, const std::string& slot, const Call& call) {
+bool is_checked_further_out(const Control& control, const std::string& slot, const Call& call) {
   const auto gets_there = [&](const Probe* probe) {
     return std::ranges::any_of(probe->run.calls, [&](const Call& other) {
       return other.stack == call.stack && other.api == call.api;
@@ -154,9 +154,9 @@ Effect path_effect(const std::string& canary, const Control& control, const Prob
   const auto is_below = [&](const Call* other) { return is_within(other->resolved, landing); };
   if (!climbs && std::ranges::none_of(benign, is_below)) return Effect::neutralised;
   // No check against a folder lets an absolute path through.
-  const bool fenced =
-      !call.resolved.starts_with("/husk" + canary) && is_fenced_further_out(control, probe.slot, call);
-  return fenced ? Effect::in_wider_folder : Effect::injected;
+  const bool checked =
+      !call.resolved.starts_with("/husk" + canary) && is_checked_further_out(control, probe.slot, call);
+  return checked ? Effect::in_wider_folder : Effect::injected;
 }
 
 Words sql_meaning(const Call& call) {

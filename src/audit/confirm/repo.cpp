@@ -29,7 +29,7 @@ std::vector<fs::path> candidates(const fs::path& root, std::string given) {
 }
 
 /// What stays the same in every encoding and indentation.
-std::string essence(std::string_view code) {
+std::string without_spacing(std::string_view code) {
   std::string kept(code);
   std::erase_if(kept, [](char byte) { return byte <= ' ' || byte > '~'; });
   return kept;
@@ -142,7 +142,7 @@ std::optional<Obstacle> Locator::locate(Location& location) {
     return Obstacle{"stale_line", fmt::format("the file has no line {}", location.line)};
   const std::string& line = file.lines[static_cast<std::size_t>(location.line) - 1];
   const std::string reported = std::exchange(location.code, text::trim(line).substr(0, 200));
-  if (text::contains(essence(line), essence(reported))) return std::nullopt;
+  if (text::contains(without_spacing(line), without_spacing(reported))) return std::nullopt;
   return Obstacle{"stale_line", "the scanner saw " + text::quote(text::trim(reported)) + " on that line"};
 }
 

@@ -13,7 +13,7 @@ namespace {
 using Calls = std::vector<const Call*>;
 
 /// A guard may well add a check for existence.
-Calls deeds(const Run& run) {
+Calls actions(const Run& run) {
   Calls calls;
   for (const Call& call : run.calls) {
     if (!call.check) calls.push_back(&call);
@@ -32,8 +32,8 @@ bool worked(const Control& control) {
 }
 
 std::optional<Patch> compare_calls(Weakness weakness, const Control& before, const Control& after) {
-  const Calls old = deeds(before.run);
-  const Calls now = deeds(after.run);
+  const Calls old = actions(before.run);
+  const Calls now = actions(after.run);
   if (now.size() < old.size() || after.run.calls.empty()) {
     if (!std::ranges::includes(before.run.hints, after.run.hints))
       return Patch{PatchStatus::needs_review,
@@ -70,7 +70,7 @@ std::optional<Patch> compare(Weakness weakness, const Control& before, const Con
     return one.end == other.end && one.result == other.result;
   };
   std::optional<Patch> change = compare_calls(weakness, before, after);
-  const bool lost_calls = deeds(after.run).size() < deeds(before.run).size();
+  const bool lost_calls = actions(after.run).size() < actions(before.run).size();
   if (lost_calls || (change && change->status == PatchStatus::failed)) return change;
   if (!same(before.run, after.run)) {
     if (!same(before.run, before.again) && after.run.end == before.run.end)
@@ -99,10 +99,10 @@ std::optional<Patch> compare(Weakness weakness, const Control& before, const Con
 using Place = std::pair<std::size_t, std::ptrdiff_t>;
 
 std::optional<Place> place_of(Weakness weakness, const Control& control, const std::string& slot) {
-  const Calls benign = deeds(control.run);
+  const Calls benign = actions(control.run);
   std::optional<Place> first;
   for (const Probe& probe : control.probes) {
-    const Calls probed = probe.slot == slot ? deeds(probe.run) : Calls();
+    const Calls probed = probe.slot == slot ? actions(probe.run) : Calls();
     for (std::size_t index = 0; index < std::min(benign.size(), probed.size()); ++index) {
       if (probed[index]->stack != benign[index]->stack) break;
       const auto words = meaning_of(weakness, *benign[index]);
@@ -121,7 +121,7 @@ std::optional<Patch> compare_flows(Weakness weakness, const Control& before, con
     const auto old = place_of(weakness, before, slot);
     const auto now = place_of(weakness, after, slot);
     const auto is_stopped = [&](const Probe& probe) {
-      return probe.slot == slot && deeds(probe.run).size() != deeds(after.run).size();
+      return probe.slot == slot && actions(probe.run).size() != actions(after.run).size();
     };
     if (old && !now && std::ranges::none_of(after.probes, is_stopped))
       return Patch{PatchStatus::needs_review, "with the patch, no probe in " + slot + " changes the call"};
