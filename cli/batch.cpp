@@ -12,6 +12,7 @@
 #include "console.hpp"
 #include "interrupt.hpp"
 #include "progress_bar.hpp"
+#include "run/script.hpp"
 #include "sandbox_flags.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
@@ -45,7 +46,7 @@ Shard parse_shard(std::string_view value) {
 }
 
 BatchSummary run_inputs(const std::vector<std::string>& inputs, const BatchOptions& options) {
-  if (inputs.size() == 1 && !text::lower(inputs[0]).ends_with(".py"))
+  if (inputs.size() == 1 && !text::lower(inputs[0]).ends_with(".py") && !run::is_notebook_name(inputs[0]))
     return run_batch_file(inputs[0], options);
   for (const std::string& input : inputs) {
     if (input == "-" || text::lower(input).ends_with(".jsonl")) {

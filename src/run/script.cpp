@@ -13,6 +13,7 @@
 
 #include "process/descriptor.hpp"
 #include "text/printable.hpp"
+#include "text/strings.hpp"
 
 namespace husk::run {
 namespace {
@@ -23,7 +24,21 @@ using namespace std::string_view_literals;
   throw Error(ErrorKind::invalid_input, fmt::format("can't run {}: {}", what, why));
 }
 
+/// A notebook is also a Python expression, which would run no cell and exit with 0.
+bool is_notebook(std::string_view code) {
+  const std::size_t start = code.find_first_not_of(" \t\r\n\xef\xbb\xbf");
+  if (start == std::string_view::npos || code[start] != '{' || code[code.find_last_not_of(" \t\r\n")] != '}')
+    return false;
+  return (text::contains(code, R"("cells")") || text::contains(code, R"("worksheets")")) &&
+         (text::contains(code, R"("nbformat")") || text::contains(code, R"("cell_type")"));
+}
+
+[[noreturn]] void refuse_notebook(std::string_view what) {
+  refuse(what, "it is a Jupyter notebook; make a script of it with `jupyter nbconvert --to script`");
+}
+
 void check(std::string_view code, std::string_view what) {
+  if (is_notebook(code)) refuse_notebook(what);
   if (code.size() > max_source_size.bytes) {
     refuse(what, fmt::format("it is over the limit of {} for source; pass data with --file",
                              to_string(max_source_size)));
@@ -58,6 +73,10 @@ std::string read_source(int fd, std::string_view what) {
   return code;
 }
 
+bool is_notebook_name(std::string_view path) {
+  return text::lower(path).ends_with(".ipynb");
+}
+
 Script script_from_code(std::string_view code) {
   check(code, "the code");
   return {std::string(default_script_name), std::string(code)};
@@ -69,6 +88,7 @@ void check_test(std::string_view test) {
 
 Script script_from_file(const std::filesystem::path& path) {
   const std::string what = text::quote(path.string());
+  if (is_notebook_name(path.string())) refuse_notebook(what);
   const process::Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
   if (!file) refuse(what, process::last_error() + "; name a Python file that you can read");
   Script script{path.filename().string(), read_source(file.get(), what)};

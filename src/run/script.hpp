@@ -17,6 +17,9 @@ struct Script {
 Script script_from_code(std::string_view code);
 Script script_from_file(const std::filesystem::path& path);
 
+/// Such a file is meant as a script, and script_from_file() refuses it.
+bool is_notebook_name(std::string_view path);
+
 /// The hidden file in which a test goes in.
 inline constexpr std::string_view test_name = ".husk-test.py";
 

@@ -16,6 +16,7 @@ PATH = "/tmp/test.py"
 REPORT = 1001  # Far from the numbers that the program's own files get.
 # A name with one of these in it may run tests, end the test, or keep a failure from reaching its top level.
 NOT_PLAIN = ("test", "exit", "quit", "thread", "futures", "process", "asyncio", "suppress", "fork")
+DEFERRED = 0x2A0  # The flags of a generator or a coroutine, whose call runs none of it.
 
 # Taken now, since a program may replace them.
 write, getpid = os.write, os.getpid
@@ -33,6 +34,8 @@ def is_plain(code: "CodeType", source: bytes) -> bool:
         parts += [inner for inner in part.co_consts if isinstance(inner, type(code))]
     defined = [part.co_name for part in parts if not part.co_name.startswith("<")]
     if defined and not (defined == ["check"] and source.rstrip().rpartition(b"\n")[2].startswith(b"check(")):
+        return False
+    if any(part.co_flags & DEFERRED for part in parts if part.co_name == "check"):
         return False
     names = " ".join(name for part in parts for name in part.co_names).lower()
     return (
@@ -62,6 +65,7 @@ class Trial:
         self.load = load
         self.script = sys.argv[0]
         self.module = sys.modules["__main__"]
+        self.name = self._name()
         self.source = read(PATH)
         self.failed = False
 
@@ -73,15 +77,17 @@ class Trial:
 
     def explain(self, error: BaseException) -> str:
         """Names the error and its place. Its message stays in stderr, since it may hold the answer."""
-        places = {self.script: "the program", PATH: "the test"}
-        lines = {entry.tb_frame.f_code.co_filename: entry.tb_lineno for entry in frames(error)}
-        if isinstance(error, SyntaxError) and error.filename and error.lineno:
-            lines[error.filename] = error.lineno
-        where = ", from ".join(
-            f"line {lines[path]} of {name}" for path, name in places.items() if path in lines
-        )
-        what = type(error).__name__
-        return f"{what} at {where}" if where else what
+        name = type(error).__name__
+        if isinstance(error, SyntaxError) and error.filename in (self.script, PATH):
+            return f"{name} at line {error.lineno} of the {'test' if error.filename == PATH else 'program'}"
+        last = {entry.tb_frame.f_code.co_filename: entry for entry in frames(error)}
+        entries = [last[path] for path in (self.script, PATH) if path in last]
+        where = ", from ".join(self.place(entry.tb_frame.f_code, entry.tb_lineno) for entry in entries)
+        return f"{name} at {where}" if where else name
+
+    def place(self, code: "CodeType", line: int) -> str:
+        function = "" if code.co_name.startswith("<") else f" ({code.co_name})"
+        return f"line {line} of the {'test' if code.co_filename == PATH else 'program'}{function}"
 
     def show(self, error: BaseException) -> None:
         entry = None
@@ -114,8 +120,8 @@ class Trial:
         program = compile(read(self.script), self.script, "exec", dont_inherit=True)
         namespace, execute = vars(self.module), exec
         loader = sys.modules["_frozen_importlib_external"].SourceFileLoader("__main__", self.script)
-        namespace.update(__name__=self._name(), __file__=self.script, __cached__=None, __loader__=loader)
-        sys.modules[namespace["__name__"]] = self.module
+        namespace.update(__name__=self.name, __file__=self.script, __cached__=None, __loader__=loader)
+        sys.modules[self.name] = self.module
         execute(program, namespace)
         namespace["__name__"] = "__main__"
         if suite:
