@@ -12,10 +12,10 @@
 #include "console.hpp"
 #include "interrupt.hpp"
 #include "progress_bar.hpp"
-#include "run/script.hpp"
 #include "sandbox_flags.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
+#include "wording.hpp"
 
 namespace husk::cli {
 namespace {
@@ -46,7 +46,8 @@ Shard parse_shard(std::string_view value) {
 }
 
 BatchSummary run_inputs(const std::vector<std::string>& inputs, const BatchOptions& options) {
-  if (inputs.size() == 1 && !text::lower(inputs[0]).ends_with(".py") && !run::is_notebook_name(inputs[0]))
+  if (inputs.size() == 1 && !text::lower(inputs[0]).ends_with(".py") &&
+      !text::lower(inputs[0]).ends_with(".ipynb"))
     return run_batch_file(inputs[0], options);
   for (const std::string& input : inputs) {
     if (input == "-" || text::lower(input).ends_with(".jsonl")) {
@@ -80,6 +81,7 @@ void summarise(const BatchSummary& summary, const BatchOptions& options, Seconds
 
 int run_jobs(BatchArguments arguments) {
   BatchOptions& options = arguments.options;
+  options.wording = in_flags;
   options.each.cancel = cancel_on_interrupt();
   build_default_image_if_missing(options.each);
   const auto start = std::chrono::steady_clock::now();

@@ -6,22 +6,15 @@
 #include "commands.hpp"
 #include "console.hpp"
 #include "interrupt.hpp"
-#include "outline.hpp"
+#include "sandbox_flags.hpp"
+#include "wording.hpp"
 
 namespace husk::cli {
 namespace {
 
 struct ImageArguments {
   ImageOptions options;
-  std::string engine = "docker";
   std::vector<std::string> names;
-
-  [[nodiscard]] Engine chosen_engine() const {
-    if (engine != "docker" && engine != "podman") {
-      throw Error(ErrorKind::invalid_input, "--engine and HUSK_ENGINE take docker or podman, not " + engine);
-    }
-    return engine == "podman" ? Engine::podman : Engine::docker;
-  }
 };
 
 std::string package_list(const Image& image) {
@@ -33,7 +26,6 @@ std::string package_list(const Image& image) {
 
 int build(const ImageArguments& arguments) {
   ImageOptions options = arguments.options;
-  options.engine = arguments.chosen_engine();
   options.cancel = cancel_on_interrupt();
   options.on_notice = say;
   if (isatty(STDERR_FILENO) != 0) options.on_progress = say;
@@ -45,13 +37,13 @@ int build(const ImageArguments& arguments) {
     return 0;
   } catch (const Error& error) {
     if (!options.cancel.cancelled()) throw;
-    say(error.what());
+    say(error.message(in_flags));
     return interrupted_exit_code();
   }
 }
 
 void list(const ImageArguments& arguments) {
-  const std::vector<Image> images = list_images(arguments.chosen_engine());
+  const std::vector<Image> images = list_images(arguments.options.engine);
   std::size_t name_width = 4;
   std::size_t source_width = 6;
   for (const Image& image : images) {
@@ -107,9 +99,7 @@ void add_image(CLI::App& program, int& exit_code) {
   image->require_subcommand(1);
   const auto add = [&](const char* name, const char* description) {
     CLI::App* const command = image->add_subcommand(name, description);
-    offer(command->add_option("--engine", arguments->engine, "docker or podman"), {"docker", "podman"})
-        ->envname("HUSK_ENGINE")
-        ->type_name("NAME");
+    add_engine_flag(*command, [arguments](Engine engine) { arguments->options.engine = engine; });
     return command;
   };
 
@@ -124,7 +114,7 @@ void add_image(CLI::App& program, int& exit_code) {
   CLI::App* const remove_command = add("rm", "Remove images that husk built");
   remove_command->add_option("name", arguments->names, "The images to remove")->required();
   remove_command->callback([arguments] {
-    for (const std::string& name : arguments->names) remove_image(name, arguments->chosen_engine());
+    for (const std::string& name : arguments->names) remove_image(name, arguments->options.engine);
   });
 }
 

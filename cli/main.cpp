@@ -13,6 +13,7 @@
 #include "json/syntax.hpp"
 #include "outline.hpp"
 #include "suggestion.hpp"
+#include "wording.hpp"
 
 namespace husk::cli {
 namespace {
@@ -105,7 +106,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only fo
   } catch (const husk::cli::ClosedPipe&) {
     return 128 + SIGPIPE;
   } catch (const husk::Error& error) {
-    return husk::cli::report(error, words);
+    return husk::cli::report(error.worded(husk::cli::in_flags), words);
   } catch (const std::exception& error) {
     return husk::cli::report({husk::ErrorKind::sandbox_failed, error.what()}, words);
   }

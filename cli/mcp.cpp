@@ -8,6 +8,7 @@
 #include "mcp/server.hpp"
 #include "sandbox_flags.hpp"
 #include "text/printable.hpp"
+#include "wording.hpp"
 
 namespace husk::cli {
 namespace {
@@ -21,8 +22,8 @@ In a client's configuration:
 
 /// Empty for an image that husk didn't build, and while the engine is down.
 std::optional<Image> look_up_image(const Options& options) {
-  const Engine engine = options.engine.value_or(Engine::docker);
-  const std::string name = options.image.empty() ? std::string(default_image) : options.image;
+  const Engine engine = options.container().engine;
+  const std::string name = options.container().image;
   try {
     if (auto image = find_image(name, engine)) return image;
     if (build_default_image_if_missing(options)) return find_image(name, engine);
@@ -30,7 +31,7 @@ std::optional<Image> look_up_image(const Options& options) {
   } catch (const Error& error) {
     // A desktop's client often starts before its engine, and doesn't start a server twice.
     if (error.kind() != ErrorKind::engine_unavailable) throw;
-    say(fmt::format("{}; calls fail until that is mended", error.what()));
+    say(fmt::format("{}; calls fail until that is mended", error.message(in_flags)));
     return std::nullopt;
   }
   throw Error(ErrorKind::image_unusable,

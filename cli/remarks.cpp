@@ -5,7 +5,6 @@
 #include <map>
 
 #include "interrupt.hpp"
-#include "run/settings.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 
@@ -48,19 +47,32 @@ void list_skipped(std::vector<std::string>& lines, std::string_view verb,
   }
 }
 
+std::string why_it_was_slow(const Result& result, const Options& options) {
+  if (result.thrashing) {
+    return fmt::format(", with its {} of memory full, which slows a script to a crawl; raise --memory",
+                       to_string(options.container().memory));
+  }
+  if (!result.was_starved()) return "; raise it with --timeout";
+  return fmt::format(
+      ", but was starved: for {:.2g} s of that it waited for the host. Run it when the host is "
+      "less busy, or with `husk batch`, which doesn't count such waiting",
+      result.starved->count());
+}
+
 std::string why_it_ended(const Result& result, const Options& options) {
   switch (result.outcome) {
     case Outcome::exited: return {};
     case Outcome::signaled: return fmt::format("the script was killed by signal {}", *result.signal);
     case Outcome::timed_out:
-      return fmt::format("the script was stopped at the time limit of {:g} s; raise it with --timeout",
-                         options.timeout.count());
+      return fmt::format("the script was stopped at the time limit of {:g} s{}", options.timeout.count(),
+                         why_it_was_slow(result, options));
     case Outcome::output_limit:
       return fmt::format("the script was stopped at the output limit of {}; raise it with --max-output",
                          to_string(options.max_output));
     case Outcome::out_of_memory:
       return fmt::format("the script ran out of memory at the limit of {}; raise it with --memory",
-                         to_string(run::container_spec(options).memory));
+                         to_string(options.container().memory));
+    case Outcome::not_started:
     case Outcome::cancelled: break;
   }
   return "interrupted; the script was stopped";
@@ -93,6 +105,7 @@ int exit_code_for(const Result& result) {
     case Outcome::timed_out: return 124;
     case Outcome::output_limit:
     case Outcome::out_of_memory: return 137;
+    case Outcome::not_started:
     case Outcome::cancelled: break;
   }
   return interrupted_exit_code();

@@ -1,13 +1,16 @@
+#include <sys/stat.h>
 #include <unistd.h>
+
+#include <husk/detonate.hpp>
 
 #include <iostream>
 
 #include "commands.hpp"
 #include "console.hpp"
 #include "interrupt.hpp"
+#include "process/descriptor.hpp"
 #include "remarks.hpp"
 #include "report_table.hpp"
-#include "run/sandbox.hpp"
 #include "sandbox_flags.hpp"
 #include "script_output.hpp"
 
@@ -34,15 +37,26 @@ struct RunArguments {
   bool json = false;
 };
 
-run::Script load_script(const RunArguments& arguments) {
+Job load_script(const RunArguments& arguments) {
   if (arguments.script.empty() != arguments.code.has_value()) {
     throw Error(
         ErrorKind::invalid_input,
         "give one script, or - for code on stdin, or -c CODE; the script's own arguments go after --");
   }
-  if (arguments.code) return run::script_from_code(*arguments.code);
-  if (arguments.script == "-") return run::script_from_code(run::read_source(STDIN_FILENO, "stdin"));
-  return run::script_from_file(arguments.script);
+  if (arguments.code) return {.code = *arguments.code};
+  if (arguments.script != "-") return Job::from_file(arguments.script);
+  Job job;
+  while (job.code.size() <= max_source_size.bytes && process::read_some(STDIN_FILENO, job.code)) {
+  }
+  return job;
+}
+
+/// As at a terminal, or with 2>&1.
+bool outputs_are_one() {
+  struct stat out{};
+  struct stat err{};
+  return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &err) == 0 && out.st_dev == err.st_dev &&
+         out.st_ino == err.st_ino;
 }
 
 InputFile parse_file(const std::string& value) {
@@ -64,9 +78,10 @@ Options complete_options(const RunArguments& arguments) {
 }
 
 /// Tries first and asks about the image afterwards, which spares every other run a call to the engine.
-Result detonate_with_default_image(const run::Script& script, const Options& options) {
+Result detonate_with_default_image(const Job& script, const Options& options) {
+  const auto run = [&] { return run_job(options.job(script), options.container(), options.handles()); };
   try {
-    return run::detonate(script, options);
+    return run();
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::image_unusable) throw;
     try {
@@ -75,17 +90,18 @@ Result detonate_with_default_image(const run::Script& script, const Options& opt
       if (!options.cancel.cancelled() || failure.kind() == ErrorKind::cleanup_failed) throw;
     }
   }
-  return run::detonate(script, options);
+  return run();
 }
 
 int run_script(const RunArguments& arguments) {
-  const run::Script script = load_script(arguments);
+  const Job script = load_script(arguments);
   Options options = complete_options(arguments);
   options.cancel = cancel_on_interrupt();
   ScriptOutput out(STDOUT_FILENO);
   ScriptOutput err(STDERR_FILENO);
   if (!arguments.json) {
     options.keep_output = false;
+    options.merge_output = outputs_are_one();
     options.on_out = [&](std::string_view bytes) { out.write(bytes); };
     options.on_err = [&](std::string_view bytes) { err.write(bytes); };
   }
@@ -97,9 +113,11 @@ int run_script(const RunArguments& arguments) {
     std::cout << '\n';
     flush_stdout();
   }
-  const auto remarks = remarks_on(result, options, arguments.json ? result.err : err.tail());
+  const auto remarks =
+      remarks_on(result, options, arguments.json ? result.err : (options.merge_output ? out : err).tail());
   const bool tabled = result.report && !arguments.json;
-  if ((tabled || !remarks.empty()) && (out.leaves_line_open() || err.leaves_line_open()))
+  if ((tabled || !remarks.empty()) &&
+      (out.leaves_line_open(options.merge_output) || err.leaves_line_open(true)))
     print("\n", STDERR_FILENO);
   if (tabled) print(report_table(*result.report), STDERR_FILENO);
   for (const std::string& remark : remarks) say(remark);

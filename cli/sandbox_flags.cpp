@@ -19,7 +19,7 @@ CLI::Option* add_parsed(CLI::App& command, const std::string& name,
     try {
       take(value);
     } catch (const Error& error) {
-      throw Error(error.kind(), name + ": " + error.what());
+      throw error.after(name + ": ");
     }
   };
   return command.add_option_function<std::string>(name, take_and_name, help);
@@ -43,13 +43,7 @@ CLI::Option* add_size_flag(CLI::App& command, const std::string& name, std::func
 }
 
 void add_engine_flag(CLI::App& command, std::function<void(Engine)> store) {
-  const auto take = [store = std::move(store)](const std::string& name) {
-    if (name != "docker" && name != "podman") {
-      throw Error(ErrorKind::invalid_input,
-                  text::quote(name) + " is neither docker nor podman (HUSK_ENGINE sets the default)");
-    }
-    store(name == "docker" ? Engine::docker : Engine::podman);
-  };
+  const auto take = [store = std::move(store)](const std::string& name) { store(parse_engine(name)); };
   offer(add_parsed(command, "--engine", take, "docker or podman [docker]"), {"docker", "podman"})
       ->envname("HUSK_ENGINE")
       ->type_name("NAME");
@@ -129,12 +123,11 @@ void add_sandbox_flags(CLI::App& command, Options& options) {
 }
 
 bool build_default_image_if_missing(const Options& options) {
-  const Engine engine = options.engine.value_or(Engine::docker);
-  if ((!options.image.empty() && options.image != default_image) || image_exists(default_image, engine))
-    return false;
+  const ContainerOptions container = options.container();
+  if (container.image != default_image || image_exists(default_image, container.engine)) return false;
   say(fmt::format("there is no image {} yet: building it once from {}, which is pulled if need be",
                   default_image, default_base));
-  ImageOptions image{.engine = engine, .cancel = options.cancel};
+  ImageOptions image{.engine = container.engine, .cancel = options.cancel};
   if (isatty(STDERR_FILENO) != 0) image.on_progress = say;
   build_image(image);
   return true;

@@ -30,8 +30,8 @@ void ScriptOutput::finish() {
   print(filter_.finish(), fd_);
 }
 
-bool ScriptOutput::leaves_line_open() const {
-  return (terminal_ || fd_ == STDERR_FILENO) && !tail_.empty() && tail_.back() != '\n';
+bool ScriptOutput::leaves_line_open(bool goes_to_stderr) const {
+  return (terminal_ || goes_to_stderr) && !tail_.empty() && tail_.back() != '\n';
 }
 
 }  // namespace husk::cli

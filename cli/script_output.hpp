@@ -19,7 +19,7 @@ class ScriptOutput {
   [[nodiscard]] const std::string& tail() const { return tail_; }
 
   /// Whether a line of husk's on stderr would follow the script's text on the same line.
-  [[nodiscard]] bool leaves_line_open() const;
+  [[nodiscard]] bool leaves_line_open(bool goes_to_stderr) const;
 
  private:
   int fd_;

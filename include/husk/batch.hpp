@@ -80,6 +80,8 @@ struct BatchOptions {
   bool resume = false;
   std::optional<std::filesystem::path> junit{};  ///< Replaced, unless it is a file of another kind.
 
+  Wording wording{};  ///< For the messages of the jobs' errors. Empty for the terms of C++.
+
   // Both run on the calling thread. Throwing ends the batch, and the exception is rethrown.
 
   /// Gets each job of this run, in input order.

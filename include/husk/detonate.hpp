@@ -18,4 +18,7 @@ Result detonate(std::string_view code, const Options& options = {});
 /// The same for a file, which keeps its name. Files beside it go in only through Options::files.
 Result detonate_file(const std::filesystem::path& script, const Options& options = {});
 
+/// The same, with the job, the container and the caller's handles apart.
+Result run_job(Job job, const ContainerOptions& container = {}, Handles handles = {});
+
 }  // namespace husk

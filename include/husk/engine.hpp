@@ -12,6 +12,9 @@ constexpr std::string_view to_string(Engine engine) {
   return engine == Engine::docker ? "docker" : "podman";
 }
 
+/// Reads a client's name. Throws Error.
+Engine parse_engine(std::string_view name);
+
 /// The image that scripts run in unless they name another.
 inline constexpr std::string_view default_image = "husk-python";
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -18,15 +20,44 @@ enum class ErrorKind {
 /// The enumerator's name, as JSON has it.
 std::string_view to_string(ErrorKind kind);
 
+/// Gives a front end's own term for an option, such as "tmp_size", or for a call, such as "prove()".
+using Wording = std::function<std::string(std::string_view name)>;
+
+/// Stands for an option or a call in the message of an Error, until that is worded.
+std::string term(std::string_view name);
+
 /// husk itself failed. A script that fails gives a Result, never an Error.
 class Error : public std::runtime_error {
  public:
-  Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
+  /// The subject is the first option in the message unless it is given.
+  Error(ErrorKind kind, const std::string& message, std::string_view subject = {});
 
   [[nodiscard]] ErrorKind kind() const noexcept { return kind_; }
 
+  /// What the error is about: an option, by its name in C++; a guard, for guard_missing; or containers, for
+  /// cleanup_failed. Several are separated by spaces. It can be empty.
+  [[nodiscard]] const std::string& subject() const noexcept { return parts_->subject; }
+
+  /// The cause and the remedy in a front end's terms. what() has them in those of C++.
+  [[nodiscard]] std::string message(const Wording& wording) const;
+
+  /// The message with its terms still open, for making another Error of it.
+  [[nodiscard]] const std::string& unworded() const noexcept { return parts_->message; }
+
+  /// The same error with some words, such as a line's number, before its message.
+  [[nodiscard]] Error after(const std::string& words) const { return {kind_, words + unworded(), subject()}; }
+
+  /// The same error with this wording in what().
+  [[nodiscard]] Error worded(const Wording& wording) const { return {kind_, message(wording), subject()}; }
+
  private:
+  struct Parts {
+    std::string message;
+    std::string subject;
+  };
+
   ErrorKind kind_;
+  std::shared_ptr<const Parts> parts_;  ///< Shared, so that copying an exception can't throw.
 };
 
 }  // namespace husk

@@ -26,15 +26,9 @@ struct PoolOptions {
   /// Where it is known how many jobs will come: no more containers than that are started ahead of need.
   std::optional<std::size_t> expected_jobs{};
 
-  // The containers, as in Options. A job's options may leave these empty or repeat them.
-  std::optional<Size> memory{};
-  std::optional<double> cpus{};
-  std::optional<int> pids{};
-  std::optional<Size> tmp_size{};
-  std::string image{};
-  std::optional<Engine> engine{};
-  std::string runtime{};
-  Seconds start_timeout = Options().start_timeout;
+  // The containers. A job's options may leave these empty or repeat them.
+  HUSK_CONTAINER_CHOICES;
+  Seconds start_timeout = ContainerOptions().start_timeout;
 
   /// Variables for every job. A job that sets others gets a new interpreter, which is slower.
   std::map<std::string, std::string> env{};
@@ -45,6 +39,42 @@ struct PoolOptions {
 
   /// The containers, the variables and the observing that detonate() would use with these options.
   static PoolOptions like(const Options& options);
+
+  [[nodiscard]] ContainerOptions container() const;
+};
+
+/// A pool at one moment.
+struct PoolCounts {
+  int starting = 0;         ///< Containers that aren't ready yet.
+  int idle = 0;             ///< Containers that wait for a job.
+  int lent = 0;             ///< Containers that a job or a lease has.
+  std::size_t waiting = 0;  ///< Jobs and leases that wait for a container.
+
+  // Since the pool was made.
+  std::uint64_t started = 0;
+  std::uint64_t failed_starts = 0;
+};
+
+/// One container of a pool, for a run of jobs that may know of each other. Each is a new process with wiped
+/// scratch space, and no other caller's job comes between them. For one thread at a time.
+///
+/// The container is borrowed by the first job and given back by the destructor, which has to come before the
+/// pool's. One that a job leaves unfit for the next is exchanged.
+class Lease {
+ public:
+  Lease(Lease&&) noexcept;
+  Lease& operator=(Lease&&) noexcept;
+  ~Lease();
+
+  /// As Pool::run().
+  Result run(Job job, Handles handles = {});
+
+ private:
+  friend class Pool;
+  class State;
+  explicit Lease(std::unique_ptr<State> state);
+
+  std::unique_ptr<State> state_;
 };
 
 /// Keeps containers started, each with its interpreter waiting, so that a job starts at once. Unless
@@ -52,6 +82,8 @@ struct PoolOptions {
 ///
 /// Containers are removed and replaced in the background, so a job's own may outlast its result by a moment,
 /// with none of its processes left. Waiting for a container never counts against a job's timeout.
+///
+/// A pool belongs to the process that made it. After fork(), the child's calls throw invalid_input.
 class Pool {
  public:
   /// Starts the containers, and doesn't wait for them. Throws invalid_input.
@@ -74,12 +106,23 @@ class Pool {
   std::future<Result> detonate_async(std::string_view code, const Options& options = {});
   std::future<Result> detonate_file_async(const std::filesystem::path& script, const Options& options = {});
 
+  /// The same two, with the job and the caller's handles apart.
+  Result run(Job job, Handles handles = {});
+  std::future<Result> run_async(Job job, Handles handles = {});
+
+  Lease lease();
+
+  [[nodiscard]] PoolCounts counts() const;
+
   /// Ends waiting and running jobs as `cancelled`, as it does later ones, and removes the containers.
-  /// Throws cleanup_failed.
+  /// Throws cleanup_failed, naming all that are left.
   void close();
 
  private:
+  friend class Lease;
   class State;
+  [[nodiscard]] State& state() const;
+
   std::unique_ptr<State> state_;
 };
 

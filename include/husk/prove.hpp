@@ -29,6 +29,7 @@ struct Proof {
 ///
 /// The attacks are harmless, and run under small limits of their own; each may take Options::timeout. The
 /// options' limits are checked by their effective values. It takes some seconds, and leaves nothing behind.
+/// Of the options it takes only container(), the timeout and the token, so a run's own can be passed.
 /// Throws Error if no container can be started at all.
 Proof prove(const Options& options = {});
 

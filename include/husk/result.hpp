@@ -20,6 +20,7 @@ enum class Outcome {
   output_limit,
   out_of_memory,  ///< The kernel killed one of the script's processes, perhaps not the main one.
   cancelled,
+  not_started,  ///< Only in a batch: Python can't be given the job's code, arguments or variables.
 };
 
 /// The enumerator's name, as JSON has it.
@@ -42,6 +43,11 @@ struct Result {
   std::optional<Seconds> cpu_time{};  ///< User and system time of the processes that were waited for.
   std::optional<Size> peak_memory{};  ///< The largest process's resident size.
 
+  /// Of the duration, how long the host kept the script waiting for a CPU or for husk. Empty for a very short
+  /// run.
+  std::optional<Seconds> starved{};
+  bool thrashing = false;  ///< It timed out with its memory full, which slows a script to a crawl.
+
   std::vector<OutputFile> files{};
   std::vector<SkippedFile> skipped_files{};  ///< Made or changed, and not returned. At most 1,000 are listed,
   std::size_t unlisted_skipped_files = 0;    ///< and this many more aren't.
@@ -50,6 +56,8 @@ struct Result {
   std::optional<Report> report{};  ///< With Options::observe.
 
   [[nodiscard]] bool timed_out() const { return outcome == Outcome::timed_out; }
+  /// It spent over a quarter of its time waiting for the host.
+  [[nodiscard]] bool was_starved() const { return starved > duration / 4; }
   [[nodiscard]] bool succeeded() const { return exit_code == 0; }
   /// Whether files that collect_files or out_dir asked for didn't arrive. Neither asks for links, FIFOs,
   /// version control, or files outside the working directory.

@@ -7,7 +7,6 @@
 #include "batch/junit_report.hpp"
 #include "batch/results_file.hpp"
 #include "batch/runner.hpp"
-#include "run/settings.hpp"
 
 namespace husk::batch {
 namespace {
@@ -31,8 +30,8 @@ bool same_file(const std::optional<fs::path>& first, const std::optional<fs::pat
 
 void check(const BatchOptions& options) {
   const Options& each = options.each;
-  run::container_spec(each);
-  run::check_job_options(each);
+  each.container().check();
+  each.job().check();
   require(options.jobs >= 1 && options.jobs <= most_jobs,
           fmt::format("--jobs is {}: give from 1 to {}", options.jobs, most_jobs));
   require(options.shard.index < options.shard.count,

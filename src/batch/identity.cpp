@@ -7,9 +7,6 @@
 
 #include <algorithm>
 
-#include "batch/file.hpp"
-#include "run/script.hpp"
-#include "run/settings.hpp"
 #include "text/fnv.hpp"
 
 namespace husk::batch {
@@ -30,10 +27,9 @@ std::string digest(std::string_view id, const BatchJob& job) {
   };
   add("id", id);
   if (job.script) {
-    // Whether it can be run isn't asked here: a script that is refused may have a verdict from before.
-    const File script(*job.script, O_RDONLY, "the script");
-    add("script", job.script->filename().string());
-    add("code", run::read_source(script.fd(), script.name()));
+    const Job script = Job::from_file(*job.script);
+    add("script", script.name);
+    add("code", script.code);
   } else {
     add("code", job.code);
   }
@@ -59,7 +55,7 @@ std::string spell(Size size) {
 
 Settings settings_of(const BatchOptions& options) {
   const Options& each = options.each;
-  const engine::Spec spec = run::container_spec(each);
+  const ContainerOptions spec = each.container();
   std::vector<std::string_view> categories;
   categories.reserve(options.fail_on.size());
   for (const Category category : options.fail_on) categories.push_back(to_string(category));

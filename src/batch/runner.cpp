@@ -2,7 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
 #include "judge/verdict.hpp"
+#include "run/environment.hpp"
 
 namespace husk::batch {
 namespace {
@@ -13,15 +17,23 @@ constexpr Size window_size = MiB(32);
 // These keep a job in the pool's queue, so that a container never waits for one to be read.
 constexpr int spare_workers = 2;
 
-Options options_for(BatchJob& job, Options options) {
-  if (job.input) options.input = std::move(*job.input);
-  if (job.timeout) options.timeout = *job.timeout;
-  if (job.test) options.test = std::move(job.test);
-  options.args.insert(options.args.end(), job.args.begin(), job.args.end());
-  for (auto& [name, value] : job.env) options.env[name] = std::move(value);
-  for (auto& [name, content] : job.files)
-    options.files.push_back(InputFile::from_memory(name, std::move(content)));
-  return options;
+/// `job` laid over what all jobs start from.
+Job job_for(BatchJob& job, const Options& each) {
+  Job whole = each.job(job.script ? Job::from_file(*job.script) : Job{.code = std::move(job.code)});
+  whole.fair_timeout = true;
+  if (job.input) whole.input = std::move(*job.input);
+  if (job.timeout) whole.timeout = *job.timeout;
+  if (job.test) whole.test = std::move(job.test);
+  whole.args.insert(whole.args.end(), job.args.begin(), job.args.end());
+  for (auto& [name, value] : job.env) whole.env[name] = std::move(value);
+  for (auto& [name, content] : job.files) whole.files.push_back({name, std::move(content)});
+  return whole;
+}
+
+/// What Python can't be given is the job's own failure, as it is under `python3`.
+bool is_jobs_failure(const Error& error) {
+  constexpr std::array<std::string_view, 4> brought{"code", "test", "args", "env"};
+  return error.kind() == ErrorKind::invalid_input && std::ranges::count(brought, error.subject()) > 0;
 }
 
 std::size_t weight(const Done& done) {
@@ -41,9 +53,11 @@ Runner::Runner(Feed& feed, const Plan& plan, const BatchOptions& options)
     : feed_(feed),
       each_(options.each),
       fail_on_(options.fail_on),
+      wording_(options.wording),
       left_(plan.total),
       window_(window_items, window_size) {
   each_.observe = each_.observe || !fail_on_.empty();
+  each_.env.insert(run::buffered_output);
   if (plan.containers > 0) {
     PoolOptions pool = PoolOptions::like(each_);
     pool.size = plan.containers;
@@ -86,29 +100,32 @@ void Runner::run(Task& task, Done& done, std::unique_lock<std::mutex>& turn) {
   JobResult& report = task.report;
   if (report.error) return;
   if (!pool_) throw Error(ErrorKind::invalid_input, "the jobs changed while the batch ran; start it again");
-  const Options options = options_for(task.job, each_);
-  std::future<Result> result;
+  const std::uint64_t failed_starts = pool_->counts().failed_starts;
   try {
-    result = task.job.script ? pool_->detonate_file_async(*task.job.script, options)
-                             : pool_->detonate_async(task.job.code, options);
+    Job job = job_for(task.job, each_);
+    // The verdict needs no more of the job than this.
+    const Job limits{.test = job.test ? std::optional("") : std::nullopt,
+                     .timeout = job.timeout,
+                     .max_output = job.max_output};
+    std::future<Result> result = pool_->run_async(std::move(job), each_.handles());
+    turn.unlock();
+    Result ended = result.get();
+    if (const auto error = why_unjudged(ended)) throw Error(*error);
+    const auto reason = why_failed(task.job, limits, ended, fail_on_);
+    report.result = std::move(ended);
+    report.passed = !reason;
+    report.reason = reason.value_or("");
   } catch (const Error& error) {
-    report.error = Error(error.kind(), fmt::format("line {}: {}", report.line, error.what()));
-    return;
-  }
-  turn.unlock();
-  try {
-    report.result = result.get();
-  } catch (const Error& error) {
-    report.error = error;
+    if (is_jobs_failure(error)) {
+      report.result = {.outcome = Outcome::not_started};
+      report.reason = error.message([](std::string_view key) { return fmt::format("\"{}\"", key); });
+      return;
+    }
+    const bool in_line = error.kind() == ErrorKind::invalid_input;
+    report.error = (in_line ? error.after(fmt::format("line {}: ", report.line)) : error).worded(wording_);
     // A job can break its own container every time, and that mustn't keep the rest from running.
-    done.no_container = error.kind() != ErrorKind::sandbox_failed;
-    return;
+    done.no_container = pool_->counts().failed_starts > failed_starts;
   }
-  report.error = why_unjudged(*report.result);
-  if (report.error) return report.result.reset();
-  const auto reason = why_failed(task.job, options, *report.result, fail_on_);
-  report.passed = !reason;
-  report.reason = reason.value_or("");
 }
 
 void Runner::stop() noexcept {

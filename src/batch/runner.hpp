@@ -38,6 +38,7 @@ class Runner {
   Feed& feed_;
   Options each_;
   const std::set<Category>& fail_on_;
+  const Wording& wording_;
   std::mutex feed_mutex_;
   std::size_t left_;
   std::optional<Pool> pool_;

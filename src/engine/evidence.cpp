@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "engine/docker/hardening.hpp"
+#include "engine/guards.hpp"
 #include "engine/mounts.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
@@ -20,8 +20,8 @@ constexpr std::string_view flag_remedy =
 constexpr std::string_view cgroup_remedy =
     "enable that cgroup controller; a rootless engine needs cgroup v2, and `Delegate=cpu memory pids` for "
     "systemd's user@.service";
-constexpr std::uint64_t largest_page = 65536;        // The kernel rounds sizes to pages.
-constexpr std::uint64_t gvisor_capabilities = 0xe0;  // KILL, SETGID and SETUID.
+constexpr std::uint64_t largest_page = 65536;      // The kernel rounds sizes to pages.
+constexpr std::uint64_t root_capabilities = 0xe0;  // KILL, SETGID and SETUID.
 
 std::string show(Number number) {
   return number ? std::to_string(*number) : "unlimited or unknown";
@@ -35,8 +35,11 @@ bool at_most(Number number, std::uint64_t limit) {
 
 class Examination {
  public:
-  Examination(const Spec& spec, const Facts& facts)
-      : spec_(spec), facts_(facts), mounts_(parse_mounts(fact("/proc/self/mountinfo"))) {}
+  Examination(const ContainerOptions& container, const Traits& traits, const Facts& facts)
+      : container_(container),
+        traits_(traits),
+        facts_(facts),
+        mounts_(parse_mounts(fact("/proc/self/mountinfo"))) {}
 
   std::vector<Finding> findings() && {
     identity();
@@ -58,7 +61,7 @@ class Examination {
 
   /// A limit from where this container shows it: the engine's record, cgroup v2 or cgroup v1.
   [[nodiscard]] Number limit(std::string_view inspected, const std::string& v2, const std::string& v1) const {
-    if (spec_.gvisor()) return number(inspected);
+    if (!traits_.shows_limits) return number(inspected);
     return number(facts_("/sys/fs/cgroup/" + v2) ? "/sys/fs/cgroup/" + v2 : "/sys/fs/cgroup/" + v1);
   }
 
@@ -77,23 +80,24 @@ class Examination {
 
   void identity() {
     const bool gvisor = fact("gvisor") == "1";
-    note("runtime", gvisor == spec_.gvisor(), gvisor ? "the kernel is gVisor" : "the kernel isn't gVisor",
-         gvisor
-             ? "register gVisor under a name with runsc or gvisor in it, and pass that to --runtime"
-             : "the runtime is only named like gVisor: point it at the real runsc, or leave out --runtime");
+    note("runtime", gvisor == traits_.gvisor_kernel,
+         gvisor ? "the kernel is gVisor" : "the kernel isn't gVisor",
+         gvisor ? "register gVisor under a name with runsc or gvisor in it, and give that as the runtime"
+                : "the runtime is only named like gVisor: point it at the real runsc, or choose no runtime");
     note("init", fact("pid") == "1", fmt::format("the supervisor is PID {}", fact("pid")));
     note("supervisor", fact("dumpable") == "0",
          fmt::format("the supervisor's dumpable flag is {}", fact("dumpable")),
          "use a runtime that supports PR_SET_DUMPABLE");
-    note("user", fact("uid") == (spec_.gvisor() ? "0" : "65534"),
+    note("user", fact("uid") == std::to_string(traits_.shields_peers ? script_user : 0),
          fmt::format("the supervisor's uid is {}", fact("uid")));
     const std::string_view bounding = entry("/proc/self/status", "CapBnd");
     const Number capabilities = text::to_integer<std::uint64_t>(bounding, 16);
-    note("capabilities", capabilities && (*capabilities & ~(spec_.gvisor() ? gvisor_capabilities : 0)) == 0,
+    note("capabilities",
+         capabilities && (*capabilities & ~(traits_.shields_peers ? 0 : root_capabilities)) == 0,
          fmt::format("the capability bounding set is {}", bounding));
     note("no-new-privileges", fact("no_new_privs") == "1",
          fmt::format("no_new_privs is {}", fact("no_new_privs")));
-    if (!spec_.gvisor()) {
+    if (traits_.engine_filter) {
       const std::string_view mode = entry("/proc/self/status", "Seccomp");
       note("seccomp", mode == "2", fmt::format("the engine's seccomp mode is {}", mode),
            "turn the engine's default seccomp profile back on");
@@ -125,8 +129,8 @@ class Examination {
     const bool read_only = root != mounts_.end() && root->has("ro");
     note("read-only", read_only,
          read_only ? "the root filesystem is read-only" : "the root filesystem is writable");
-    scratch("tmp", "/tmp", spec_.tmp_size);
-    scratch("shm", "/dev/shm", spec_.shm_size());
+    scratch("tmp", "/tmp", container_.tmp_size);
+    scratch("shm", "/dev/shm", shm_size(container_));
 
     std::string writable;
     bool volume = false;
@@ -160,55 +164,56 @@ class Examination {
       return;
     }
     const Number inodes = mount->number("nr_inodes");
-    const bool inodes_held = !spec_.caps_inodes() || at_most(inodes, inodes_for(size));
+    const bool inodes_held = !traits_.caps_inodes || at_most(inodes, inodes_for(size));
     note(std::move(guard),
          at_most(mount->number("size"), size.bytes + largest_page) && inodes_held && mount->has("noexec"),
          fmt::format("{} is a tmpfs: size {}, inodes {}, {}", point, show_size(mount->number("size")),
-                     spec_.caps_inodes() ? show(inodes) : "bounded by memory",
+                     traits_.caps_inodes ? show(inodes) : "bounded by memory",
                      mount->has("noexec") ? "noexec" : "exec"));
   }
 
   void memory() {
     const Number bytes = limit("memory", "memory.max", "memory/memory.limit_in_bytes");
-    note("memory", at_most(bytes, spec_.memory.bytes), "the memory limit is " + show_size(bytes),
+    note("memory", at_most(bytes, container_.memory.bytes), "the memory limit is " + show_size(bytes),
          cgroup_remedy);
 
     // cgroup v2 limits swap alone; the others limit it together with memory.
     constexpr std::string_view v2 = "/sys/fs/cgroup/memory.swap.max";
     constexpr std::string_view v1 = "/sys/fs/cgroup/memory/memory.memsw.limit_in_bytes";
-    if (!spec_.gvisor() && !facts_(v2) && !facts_(v1)) {
+    if (traits_.shows_limits && !facts_(v2) && !facts_(v1)) {
       const bool none = entry("/proc/meminfo", "SwapTotal") == "0";
       note("swap", none, none ? "the host has no swap" : "the host has swap, and doesn't account for it",
            "boot the host with swapaccount=1, or turn swap off");
       return;
     }
-    Number swap = number(spec_.gvisor() ? "memory_and_swap" : facts_(v2) ? v2 : v1);
-    if (swap && !facts_(v2)) swap = *swap == 0 ? Number() : *swap - std::min(*swap, spec_.memory.bytes);
+    Number swap = number(!traits_.shows_limits ? "memory_and_swap" : facts_(v2) ? v2 : v1);
+    if (swap && !facts_(v2)) swap = *swap == 0 ? Number() : *swap - std::min(*swap, container_.memory.bytes);
     note("swap", swap == 0U, "the swap limit is " + show_size(swap), cgroup_remedy);
   }
 
   void cpu_and_processes() {
-    Number quota = number(spec_.gvisor() ? "nano_cpus" : "/sys/fs/cgroup/cpu/cpu.cfs_quota_us");
-    Number period = spec_.gvisor() ? 1'000'000'000 : number("/sys/fs/cgroup/cpu/cpu.cfs_period_us");
+    Number quota = number(!traits_.shows_limits ? "nano_cpus" : "/sys/fs/cgroup/cpu/cpu.cfs_quota_us");
+    Number period = !traits_.shows_limits ? 1'000'000'000 : number("/sys/fs/cgroup/cpu/cpu.cfs_period_us");
     if (const auto words = text::split(fact("/sys/fs/cgroup/cpu.max"), " "); words.size() == 2) {
       quota = text::to_integer<std::uint64_t>(words[0]);
       period = text::to_integer<std::uint64_t>(words[1]);
     }
     const double cpus = quota && period > 0U ? static_cast<double>(*quota) / static_cast<double>(*period) : 0;
-    note("cpus", cpus > 0 && cpus <= spec_.cpus + 0.001,
+    note("cpus", cpus > 0 && cpus <= container_.cpus + 0.001,
          "the CPU limit is " + (cpus > 0 ? fmt::format("{:g}", cpus) : show({})), cgroup_remedy);
 
     const Number on_host = limit("pids", "pids.max", "pids/pids.max");
-    const Number inside = spec_.gvisor() ? number("process_limit") : on_host;
-    const bool host_held = at_most(on_host, static_cast<std::uint64_t>(host_pids(spec_)));
-    note("pids", host_held && at_most(inside, static_cast<std::uint64_t>(spec_.pids)),
+    const Number inside = traits_.cgroup_counts_processes ? on_host : number("process_limit");
+    const bool host_held = at_most(on_host, static_cast<std::uint64_t>(host_pids(container_, traits_)));
+    note("pids", host_held && at_most(inside, static_cast<std::uint64_t>(container_.pids)),
          "the process limit is " + show(host_held ? inside : on_host), cgroup_remedy);
     note("core", number("core_limit") == 0U, "the core dump limit is " + show_size(number("core_limit")));
     note("nofile", at_most(number("file_limit"), max_open_files),
          "the open file limit is " + show(number("file_limit")));
   }
 
-  const Spec& spec_;
+  const ContainerOptions& container_;
+  const Traits& traits_;
   const Facts& facts_;
   std::vector<Mount> mounts_;
   std::vector<Finding> findings_;
@@ -236,26 +241,33 @@ const std::vector<std::string>& evidence_files() {
   return paths;
 }
 
-std::vector<Finding> examine(const Spec& spec, const Facts& facts) {
-  return Examination(spec, facts).findings();
+std::vector<Finding> examine(const ContainerOptions& container, const Traits& traits, const Facts& facts) {
+  std::vector<Finding> findings = Examination(container, traits, facts).findings();
+  for (const Guard& guard : guards) {
+    if (!guard.evidence.empty() && std::ranges::count(findings, guard.evidence, &Finding::guard) == 0)
+      findings.push_back({std::string(guard.evidence), false, "nothing shows it", std::string(flag_remedy)});
+  }
+  return findings;
 }
 
-void require_guards(const Spec& spec, const std::vector<Finding>& findings) {
+void require_guards(const ContainerOptions& container, const std::vector<Finding>& findings) {
+  std::string message;
   std::string missing;
   for (const Finding& finding : findings) {
     if (finding.held) continue;
     if (finding.guard == "volume") {
-      throw Error(
-          ErrorKind::image_unusable,
-          fmt::format("the image {0} has a VOLUME, which is host disk with no limit ({1}): make a copy "
-                      "without it, with `husk image build NAME --from {0}`",
-                      spec.image, finding.seen));
+      throw Error(ErrorKind::image_unusable,
+                  fmt::format("the image {} has a VOLUME, which is host disk with no limit ({}): make a copy "
+                              "without it, by giving it to {} as {}",
+                              container.image, finding.seen, term("build_image()"), term("base")),
+                  "image");
     }
-    missing +=
+    message +=
         fmt::format(" The guard '{}' isn't in force ({}): {}.", finding.guard, finding.seen, finding.remedy);
+    missing += (missing.empty() ? "" : " ") + finding.guard;
     if (finding.guard == "runtime") break;  // The others were looked for in the wrong places.
   }
-  if (!missing.empty()) throw Error(ErrorKind::guard_missing, "the script wasn't run." + missing);
+  if (!missing.empty()) throw Error(ErrorKind::guard_missing, "the script wasn't run." + message, missing);
 }
 
 }  // namespace husk::engine

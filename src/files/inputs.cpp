@@ -9,10 +9,11 @@
 #include <algorithm>
 #include <set>
 
-#include "engine/spec.hpp"
+#include "engine/guards.hpp"
 #include "files/credentials.hpp"
 #include "files/names.hpp"
 #include "process/descriptor.hpp"
+#include "run/script.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 
@@ -24,8 +25,8 @@ namespace fs = std::filesystem;
 constexpr std::uint64_t page = 4096;
 constexpr std::uint64_t own_entries = 16;  // The supervisor's folders and its start-up hook.
 
-[[noreturn]] void refuse(const std::string& message) {
-  throw Error(ErrorKind::invalid_input, message);
+[[noreturn]] void refuse(const std::string& message, std::string_view subject = "files") {
+  throw Error(ErrorKind::invalid_input, message, subject);
 }
 
 /// A folder of credentials that the user names, such as .ssh, goes in with them.
@@ -69,7 +70,7 @@ std::string tidy(std::string_view given) {
 
 class Planner {
  public:
-  Planner(const run::Script& script, Size tmp_size) : script_(script), tmp_size_(tmp_size) {
+  Planner(const Job& script, Size tmp_size) : script_(script), tmp_size_(tmp_size) {
     add_from_memory(script.name, script.code);
   }
 
@@ -77,25 +78,21 @@ class Planner {
     add(name, {.kind = Input::Kind::memory, .content = content, .size = content.size()});
   }
 
-  void add(const InputFile& file) {
-    if (!file.path) {
-      add_from_memory(tidy(file.name), file.content);
-      return;
-    }
+  void add(const Handles::Path& file) {
     try {
-      const fs::path path = fs::canonical(*file.path);
-      fs::path own = file.path->lexically_normal();
+      const fs::path path = fs::canonical(file.path);
+      fs::path own = file.path.lexically_normal();
       if (!own.has_filename()) own = own.parent_path();
       const std::string name = tidy(!file.name.empty()       ? file.name
                                     : own.filename() == ".." ? "."
                                                              : own.filename().string());
       std::vector<fs::path> above;
       if (!add_path(name, path, above))
-        refuse(text::quote(file.path->string()) + " is neither a file nor a folder");
+        refuse(text::quote(file.path.string()) + " is neither a file nor a folder");
       withdraw_other_names_of_credentials();
     } catch (const fs::filesystem_error& error) {
-      refuse(fmt::format("can't send {}: {}; check the path given to --file",
-                         text::quote(error.path1().string()), error.code().message()));
+      refuse(fmt::format("can't send {}: {}; check the path given to {}", text::quote(error.path1().string()),
+                         error.code().message(), term("files")));
     }
   }
 
@@ -181,15 +178,16 @@ class Planner {
     pages_ += (input.size + page - 1) / page;
     if ((pages_ + own_entries) * page > tmp_size_.bytes ||
         inputs_.entries.size() + own_entries > engine::inodes_for(tmp_size_)) {
-      refuse(
-          fmt::format("the files don't fit in /tmp, which holds {} in {} files, and is full at {}: raise "
-                      "--tmp-size, and --memory with it",
-                      to_string(tmp_size_), engine::inodes_for(tmp_size_), text::quote(name)));
+      refuse(fmt::format("the files don't fit in /tmp, which holds {} in {} files, and is full at {}: raise "
+                         "{}, and {} with it",
+                         to_string(tmp_size_), engine::inodes_for(tmp_size_), text::quote(name),
+                         term("tmp_size"), term("memory")),
+             "tmp_size");
     }
     if (const std::size_t slash = name.rfind('/'); slash != std::string::npos) add(name.substr(0, slash), {});
   }
 
-  const run::Script& script_;
+  const Job& script_;
   Size tmp_size_;
   std::uint64_t pages_ = 0;
   Inputs inputs_;
@@ -199,11 +197,11 @@ class Planner {
 
 }  // namespace
 
-Inputs plan_inputs(const run::Script& script, const std::vector<InputFile>& files, Size tmp_size,
-                   const std::optional<std::string>& test) {
-  Planner planner(script, tmp_size);
-  if (test) planner.add_from_memory(std::string(run::test_name), *test);
-  for (const InputFile& file : files) planner.add(file);
+Inputs plan_inputs(const Job& job, const std::vector<Handles::Path>& paths, Size tmp_size) {
+  Planner planner(job, tmp_size);
+  if (job.test) planner.add_from_memory(std::string(run::test_name), *job.test);
+  for (const Job::File& file : job.files) planner.add_from_memory(tidy(file.name), file.content);
+  for (const Handles::Path& path : paths) planner.add(path);
   return planner.take();
 }
 

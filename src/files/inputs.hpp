@@ -2,18 +2,17 @@
 #pragma once
 
 #include <husk/files.hpp>
+#include <husk/job.hpp>
 
 #include <map>
 #include <vector>
-
-#include "run/script.hpp"
 
 namespace husk::files {
 
 struct Input {
   enum class Kind { folder, memory, disk };
   Kind kind = Kind::folder;
-  std::string_view content{};    ///< Points into the script or the options.
+  std::string_view content{};    ///< Points into the job.
   std::filesystem::path path{};  ///< With no link in it.
   std::uint64_t size = 0;
 };
@@ -24,7 +23,6 @@ struct Inputs {
 };
 
 /// Throws invalid_input for a missing path, a bad or repeated name, or more than `tmp_size` holds.
-Inputs plan_inputs(const run::Script& script, const std::vector<InputFile>& files, Size tmp_size,
-                   const std::optional<std::string>& test = {});
+Inputs plan_inputs(const Job& job, const std::vector<Handles::Path>& paths, Size tmp_size);
 
 }  // namespace husk::files

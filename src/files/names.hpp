@@ -7,6 +7,7 @@ namespace husk::files {
 
 /// The longest name of a file, going in or out, in bytes.
 constexpr std::size_t max_path = 1024;
+constexpr std::size_t max_depth = 32;  ///< Of a returned file.
 
 constexpr std::array<std::string_view, 5> version_control_names{".git", ".hg", ".svn", ".bzr", ".jj"};
 

@@ -71,8 +71,9 @@ OutFolder::OutFolder(const std::filesystem::path& path, bool overwrite) : overwr
   if (!error) root_ = Descriptor(open(path.c_str(), folder_flags));
   if (!root_ || faccessat(root_.get(), ".", W_OK, 0) != 0) {
     throw Error(ErrorKind::invalid_input,
-                fmt::format("can't write to {}: {}; give --out a folder that you can write to",
-                            text::quote(path.string()), error ? error.message() : process::last_error()));
+                fmt::format("can't write to {}: {}; give {} a folder that you can write to",
+                            text::quote(path.string()), error ? error.message() : process::last_error(),
+                            term("out_dir")));
   }
 }
 

@@ -9,8 +9,6 @@
 namespace husk::files {
 namespace {
 
-constexpr std::size_t max_depth = 32;
-
 /// Those that the supervisor can give. It lists up to SkipList::max_listed files for each.
 constexpr std::array reported_reasons{
     SkipReason::not_requested, SkipReason::link,      SkipReason::not_regular,     SkipReason::too_deep,
@@ -34,11 +32,11 @@ SkipReason reported_reason(std::string_view name) {
 
 }  // namespace
 
-ReturnedFiles::ReturnedFiles(const Options& options, Size tmp_size)
-    : wanted_(options.collect_files || options.out_dir),
-      files_left_(static_cast<std::uint64_t>(options.max_files)),
-      bytes_left_(options.max_files_size.value_or(tmp_size).bytes) {
-  if (options.out_dir) folder_.emplace(*options.out_dir, options.overwrite);
+ReturnedFiles::ReturnedFiles(const Job& job, const Handles& handles, Size tmp_size)
+    : wanted_(job.collect_files || handles.out_dir),
+      files_left_(static_cast<std::uint64_t>(job.max_files)),
+      bytes_left_(job.max_files_size.value_or(tmp_size).bytes) {
+  if (handles.out_dir) folder_.emplace(*handles.out_dir, handles.overwrite);
 }
 
 void ReturnedFiles::describe(wire::Fields& go) const {

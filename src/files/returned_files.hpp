@@ -1,6 +1,6 @@
 #pragma once
 
-#include <husk/options.hpp>
+#include <husk/job.hpp>
 #include <husk/result.hpp>
 
 #include <set>
@@ -14,8 +14,8 @@ namespace husk::files {
 /// Takes the frames that follow a job's exit, and believes none of their names, sizes or counts.
 class ReturnedFiles {
  public:
-  /// Throws invalid_input if the options' out_dir can't be used.
-  ReturnedFiles(const Options& options, Size tmp_size);
+  /// Throws invalid_input if the out_dir can't be used.
+  ReturnedFiles(const Job& job, const Handles& handles, Size tmp_size);
 
   /// Tells the supervisor what is wanted.
   void describe(wire::Fields& go) const;

@@ -9,7 +9,7 @@
 namespace husk::guest {
 
 std::string bundle(const std::function<void(std::string& source)>& edit) {
-  std::string modules;
+  std::string modules = '\0' + ("supervisor.constants" + ('\0' + constants()));
   for (const std::string_view path : names()) {
     if (!path.starts_with("supervisor/") && !path.starts_with("hook/")) continue;
     std::string name(path.substr(0, path.rfind('.')));

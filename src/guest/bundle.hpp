@@ -9,4 +9,7 @@ namespace husk::guest {
 /// by NUL.
 std::string bundle(const std::function<void(std::string& source)>& edit = {});
 
+/// The source of supervisor.constants: the values that the guest shares with the host.
+std::string constants();
+
 }  // namespace husk::guest

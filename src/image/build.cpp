@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "engine/docker/client.hpp"
+#include "engine/driver.hpp"
 #include "guest/bundle.hpp"
 #include "guest/source.hpp"
 #include "image/builder.hpp"
@@ -33,11 +34,12 @@ void check(const ImageOptions& options) {
   const auto refuse = [](const std::string& message) { throw Error(ErrorKind::invalid_input, message); };
   if (text::contains(options.name, "@")) refuse("a new image's name can't have a digest: " + options.name);
   if (options.from_host && !options.base.empty())
-    refuse("an image has one source: give --from or --from-host");
+    refuse(fmt::format("an image has one source: give {} or {}", term("base"), term("from_host")));
   if (!options.from_host && !options.python.empty())
-    refuse("--python names the Python to copy: add --from-host");
+    refuse(fmt::format("{} names the Python to copy: add {}", term("python"), term("from_host")));
   if (!options.wheels.empty() && options.pip.empty() && options.requirements.empty()) {
-    refuse("--wheels only says where packages come from: name them with --pip or -r");
+    refuse(fmt::format("{} only says where packages come from: name them with {} or {}", term("wheels"),
+                       term("pip"), term("requirements")));
   }
   if (!options.base.empty()) engine::check_image_name(options.base);
 }
@@ -54,17 +56,19 @@ Origin pack_host(const Builder& builder, const std::filesystem::path& archive) {
 
 Stored pull(const Builder& builder, const std::string& base) {
   const Engine engine = builder.options().engine;
-  // Podman would ask which registry a short name means.
-  const bool official = engine == Engine::podman && !text::contains(base, "/");
+  const std::string prefix(text::contains(base, "/") ? ""
+                                                     : engine::docker::dialect_of(engine).official_prefix);
   builder.notice(fmt::format("pulling {} over the network", base));
-  const auto pulled = builder.ask({"pull", "--quiet", "--", official ? "docker.io/library/" + base : base});
+  const auto pulled = builder.ask({"pull", "--quiet", "--", prefix + base});
   // A registry that is down draws the same words from the client as an engine that is, so ask the engine.
   auto stored = inspect(engine, base);
   if (stored) return std::move(*stored);
   throw Error(ErrorKind::image_unusable,
-              fmt::format("can't pull {} ({}): to build from this machine's Python, with no registry, run "
-                          "`husk image build --from-host`",
-                          base, pulled.killed ? "it took too long" : text::excerpt(pulled.err)));
+              fmt::format("can't pull {} ({}): to build from this machine's Python, with no registry, use "
+                          "{} with {}",
+                          base, pulled.killed ? "it took too long" : text::excerpt(pulled.err),
+                          term("build_image()"), term("from_host")),
+              "base");
 }
 
 std::string base_name(const ImageOptions& options) {
@@ -180,7 +184,7 @@ BuiltImage build(Builder& builder, const std::vector<std::string>& requirements,
   const auto replaced = inspect(options.engine, options.name);
   // Another build may have made the same image meanwhile, and runs may already be starting from that one.
   if (up_to_date(replaced)) return {.image = replaced->describe(options.name)};
-  require(options.engine, engine::ask(options.engine, {"tag", "--", id, options.name}),
+  require(options.engine, engine::docker::ask(options.engine, {"tag", "--", id, options.name}),
           "can't name the image");
   if (replaced && replaced->built_by_husk()) builder.discard_later(replaced->id);
   return {.image = built.value().describe(options.name)};
@@ -197,7 +201,7 @@ BuiltImage build_image(const ImageOptions& options) {
   const std::vector<std::string> requirements = requirements_of(options);
   const std::vector<std::string> packages = package_inputs(options, requirements);
   const auto previous = inspect(options.engine, options.name);
-  engine::sweep_leftovers(options.engine);
+  engine::docker::sweep_leftovers(options.engine);
 
   Builder builder(options);
   const auto clean_up = [&](std::string_view outcome) {
@@ -208,7 +212,7 @@ BuiltImage build_image(const ImageOptions& options) {
   try {
     built = build(builder, requirements, packages, previous);
   } catch (const Error& error) {
-    clean_up(error.what());
+    clean_up(error.unworded());
     throw;
   }
   clean_up(options.name + " is built");

@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "engine/docker/client.hpp"
+#include "engine/docker/hardening.hpp"
 #include "guest/source.hpp"
 #include "process/parallel.hpp"
 #include "text/printable.hpp"
@@ -39,31 +40,24 @@ std::vector<std::string> python_args(const Program& program) {
 
 /// A base image's code and a package's code run in these containers.
 std::vector<std::string> confinement(const ImageOptions& options) {
-  std::vector<std::string> flags{"--network=none",   "--cap-drop=ALL",    "--security-opt=no-new-privileges",
-                                 "--pids-limit=512", "--memory=2g",       "--ulimit=nofile=1024:1024",
-                                 "--ulimit=core=0",  "--log-driver=none", "--no-healthcheck",
-                                 "--pull=never",     "--workdir=/",       "--tmpfs=/tmp:mode=1777"};
-  // The client would pass on its proxy settings, passwords included.
-  for (const std::string_view kind : {"HTTP", "HTTPS", "FTP", "ALL", "NO"}) {
-    const std::string name = fmt::format("{}_PROXY", kind);
-    append(flags, {"--env=" + name + "=", "--env=" + text::lower(name) + "="});
-  }
-  // Podman's default limit is above what some hosts allow, and its /etc/hosts is a copy of the host's.
-  if (options.engine == Engine::podman) append(flags, {"--ulimit=nproc=4096:4096", "--no-hosts"});
+  // The build chooses the user, writes to the image, and reads the container once it has ended.
+  auto flags = engine::docker::hardening_without(
+      {.memory = GiB(2), .pids = 512, .engine = options.engine, .runtime = options.runtime},
+      {"user", "read-only", "tmp", "cpus", "remove"});
+  append(flags, {"--pull=never", "--workdir=/", "--tmpfs=/tmp:mode=1777"});
   if (!options.runtime.empty()) flags.push_back("--runtime=" + options.runtime);
   return flags;
 }
 
-/// Docker reads a change as a line of a Dockerfile. Podman takes the value as it stands.
 std::string change(Engine engine, std::string_view instruction, std::string_view key,
                    std::string_view value) {
+  const bool quoted = engine::docker::dialect_of(engine).quotes_changes;
   std::string written;
   for (const char c : value) {
-    if (engine == Engine::docker && text::contains("\"\\$", {&c, 1})) written += '\\';
+    if (quoted && text::contains("\"\\$", {&c, 1})) written += '\\';
     written += c;
   }
-  return fmt::format("--change={0} {1}={3}{2}{3}", instruction, key, written,
-                     engine == Engine::docker ? "\"" : "");
+  return fmt::format("--change={0} {1}={3}{2}{3}", instruction, key, written, quoted ? "\"" : "");
 }
 
 Error no_room(const fs::path& path) {
@@ -111,7 +105,7 @@ std::string Builder::remove_containers() {
   std::vector<std::string> failures(containers_.size());
   process::in_parallel(containers_.size(), containers_.size(), [&](std::size_t index) {
     try {
-      engine::remove_container(options_.engine, containers_[index]);
+      engine::docker::remove_container(options_.engine, containers_[index]);
       containers_[index].clear();
     } catch (const Error& error) {
       failures[index] = error.what();
@@ -153,7 +147,7 @@ void Builder::stop_if_cancelled() const {
 process::Finished Builder::ask(std::vector<std::string> args, process::RunOptions run) const {
   run.timeout = step_timeout;
   run.cancel = options_.cancel;
-  auto finished = engine::ask(options_.engine, std::move(args), run);
+  auto finished = engine::docker::ask(options_.engine, std::move(args), run);
   stop_if_cancelled();
   return finished;
 }
@@ -218,19 +212,19 @@ Answer Builder::run_in_container(const std::string& image, const Program& progra
   stop_if_cancelled();
   containers_.push_back(engine::new_container_name());
   std::vector<std::string> args{"create", "--interactive", "--name=" + containers_.back(),
-                                "--label=" + engine::owner_label(), "--entrypoint=python3"};
+                                "--label=" + engine::docker::owner_label()};
   append(args, confinement(options_));
   append(args, flags);
   append(args, {"--", image});
   append(args, python_args(program));
   // Not cancellable: a container whose client was killed can appear after its removal.
   require(options_.engine,
-          engine::ask(options_.engine, std::move(args), {.timeout = std::chrono::minutes(5)}),
+          engine::docker::ask(options_.engine, std::move(args), {.timeout = std::chrono::minutes(5)}),
           program.failure);
   process::Finished finished;
-  Answer answer = converse(
-      *engine::start_client(options_.engine, {"start", "--attach", "--interactive", containers_.back()}),
-      program, finished);
+  Answer answer = converse(*engine::docker::start_client(
+                               options_.engine, {"start", "--attach", "--interactive", containers_.back()}),
+                           program, finished);
   const bool no_python =
       text::contains(finished.err, "executable file") && text::contains(finished.err, "not found");
   require(options_.engine, finished, program.failure,
@@ -249,8 +243,7 @@ Answer Builder::modify(const std::string& image, const Program& program, const f
                                     "--cap-add=SETUID", "--cap-add=SETGID", "--cap-add=KILL"});
   progress("saving the image");
   const std::string failure = "can't read the prepared files";
-  if (options_.engine == Engine::podman) {
-    // Podman opens /dev/stdout anew, which fails on a socket.
+  if (!engine::docker::dialect_of(options_.engine).exports_to_stdout) {
     require(options_.engine, ask({"export", "--output=" + archive.string(), containers_.back()}), failure);
     return answer;
   }
@@ -271,8 +264,8 @@ std::string Builder::import(const fs::path& archive, const Settings& env, const 
   args.emplace_back("-");
   stop_if_cancelled();
   // Not cancellable: the engine would go on, and keep an image whose id nobody knows.
-  const auto imported =
-      engine::ask(options_.engine, std::move(args), {.timeout = step_timeout, .input = input_from(archive)});
+  const auto imported = engine::docker::ask(options_.engine, std::move(args),
+                                            {.timeout = step_timeout, .input = input_from(archive)});
   require(options_.engine, imported, "the engine didn't take the image");
   const auto words = text::split(imported.out, " \n");
   if (words.empty()) throw Error(ErrorKind::image_unusable, "the engine gave no id for the imported image");

@@ -16,7 +16,7 @@ std::vector<std::string> requirements_of(const ImageOptions& options) {
   std::vector<std::string> requirements;
   requirements.reserve(options.pip.size());
   for (const std::string& text : options.pip) {
-    requirements.push_back(parse_requirement(text, "--pip " + text::quote(text)));
+    requirements.push_back(parse_requirement(text, term("pip") + " " + text::quote(text)));
   }
   for (const fs::path& file : options.requirements) {
     std::ranges::move(read_requirements(file), std::back_inserter(requirements));

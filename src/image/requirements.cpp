@@ -61,8 +61,8 @@ class Parser {
         ErrorKind::invalid_input,
         fmt::format("{} has {}: husk takes only names, extras, versions, markers and hashes, as in "
                     "pandas[excel]>=2.1. Set an index in pip's own settings, and give local wheels with "
-                    "--wheels",
-                    where_, what));
+                    "{}",
+                    where_, what, term("wheels")));
   }
 
   [[nodiscard]] std::string package(std::string_view text) const {

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "engine/docker/client.hpp"
+#include "engine/driver.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 
@@ -35,7 +36,7 @@ Stored parse_image(const nlohmann::json& image) {
 /// Those of the images that exist.
 std::vector<Stored> inspect_all(Engine engine, std::vector<std::string> names) {
   names.insert(names.begin(), {"image", "inspect", "--"});
-  const auto answer = engine::ask(engine, std::move(names));
+  const auto answer = engine::docker::ask(engine, std::move(names));
   const std::string complaint = text::lower(answer.err);
   if (text::contains(complaint, "reference format") || text::contains(complaint, "must be lowercase")) {
     throw Error(ErrorKind::invalid_input,
@@ -60,7 +61,8 @@ std::vector<Stored> inspect_all(Engine engine, std::vector<std::string> names) {
 /// A name as its builder wrote it.
 std::string_view short_name(std::string_view name, Engine engine) {
   if (name.ends_with(":latest")) name.remove_suffix(7);
-  if (engine == Engine::podman && name.starts_with("localhost/")) name.remove_prefix(10);
+  const std::string_view prefix = engine::docker::dialect_of(engine).local_prefix;
+  if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
   return name;
 }
 
@@ -95,7 +97,7 @@ std::optional<Stored> inspect(Engine engine, std::string_view name) {
 void require(Engine engine, const process::Finished& finished, std::string_view failure,
              std::string_view remedy) {
   if (finished.ok()) return;
-  if (const auto error = engine::unreachable(engine, finished.err)) throw Error(*error);
+  if (const auto error = engine::docker::unreachable(engine, finished.err)) throw Error(*error);
   throw Error(
       ErrorKind::image_unusable,
       fmt::format("{} ({}){}{}", failure, finished.killed ? "it took too long" : text::excerpt(finished.err),
@@ -104,7 +106,7 @@ void require(Engine engine, const process::Finished& finished, std::string_view 
 
 void discard_if_unnamed(Engine engine, const std::string& id) {
   const auto image = inspect(engine, id);
-  if (image && image->names.empty()) engine::ask(engine, {"rmi", "--", id});
+  if (image && image->names.empty()) engine::docker::ask(engine, {"rmi", "--", id});
 }
 
 }  // namespace husk::image
@@ -122,7 +124,7 @@ std::optional<Image> find_image(std::string_view name, Engine engine) {
 }
 
 std::vector<Image> list_images(Engine engine) {
-  const auto listing = engine::ask(
+  const auto listing = engine::docker::ask(
       engine, {"images", "--quiet", "--no-trunc", fmt::format("--filter=label={}", image::label::format)});
   image::require(engine, listing, "can't list images");
   const auto lines = text::split(listing.out, "\n");
@@ -140,14 +142,15 @@ std::vector<Image> list_images(Engine engine) {
 void remove_image(std::string_view name, Engine engine) {
   const auto stored = image::inspect(engine, name);
   if (!stored) {
-    throw Error(ErrorKind::image_unusable, fmt::format("there is no image {}: see `husk image ls`", name));
+    throw Error(ErrorKind::image_unusable,
+                fmt::format("there is no image {}: see {}", name, term("list_images()")), "image");
   }
   if (!stored->built_by_husk()) {
     throw Error(ErrorKind::invalid_input,
                 fmt::format("husk didn't build {0}: to remove it anyway, run `{1} rmi {0}`", name,
                             to_string(engine)));
   }
-  image::require(engine, engine::ask(engine, {"rmi", "--", std::string(name)}),
+  image::require(engine, engine::docker::ask(engine, {"rmi", "--", std::string(name)}),
                  fmt::format("can't remove {}", name));
 }
 

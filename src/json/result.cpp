@@ -155,6 +155,8 @@ Object result_object(const Result& result) {
   append(object, {{"duration_s", seconds(result.duration)},
                   {"cpu_s", seconds(result.cpu_time)},
                   {"peak_memory_bytes", result.peak_memory ? Value(result.peak_memory->bytes) : Value()},
+                  {"starved_s", seconds(result.starved)},
+                  {"thrashing", result.thrashing},
                   {"files", array_of(result.files, file_object)},
                   {"skipped_files", array_of(result.skipped_files, skipped_object)},
                   {"unlisted_skipped_files", result.unlisted_skipped_files},
@@ -177,6 +179,8 @@ Result read_result(const Value& object) {
           .duration = result["duration_s"].seconds(),
           .cpu_time = result["cpu_s"].maybe(&Field::seconds),
           .peak_memory = result["peak_memory_bytes"].maybe(&Field::size),
+          .starved = result["starved_s"].maybe(&Field::seconds),
+          .thrashing = result["thrashing"].maybe(&Field::flag).value_or(false),
           .files = result["files"].list(read_file),
           .skipped_files = result["skipped_files"].list(read_skipped),
           .unlisted_skipped_files =
@@ -186,12 +190,14 @@ Result read_result(const Value& object) {
 }
 
 Object error_object(const Error& error) {
-  return {{"error", Object{{"kind", to_string(error.kind())}, {"message", error.what()}}}};
+  return {{"error", Object{{"kind", to_string(error.kind())},
+                           {"message", error.what()},
+                           {"subject", or_null(error.subject())}}}};
 }
 
 Error read_error(const Value& object) {
   const Field error = Field(object)["error"];
-  return {error["kind"].named<ErrorKind>(), error["message"].text()};
+  return {error["kind"].named<ErrorKind>(), error["message"].text(), error["subject"].text_or_empty()};
 }
 
 Object job_result_object(const JobResult& job) {

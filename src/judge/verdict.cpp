@@ -11,7 +11,7 @@ using Fault = std::optional<std::string>;
 
 struct Run {
   const BatchJob& job;
-  const Options& options;
+  const Job& limits;
   const Result& result;
   const std::set<Category>& fail_on;
 };
@@ -32,10 +32,13 @@ Fault bad_ending(const Run& run) {
   switch (run.result.outcome) {
     case Outcome::exited: break;
     case Outcome::signaled: return fmt::format("killed by signal {}", run.result.signal.value_or(0));
-    case Outcome::timed_out: return fmt::format("timed out after {:g} s", run.options.timeout.count());
-    case Outcome::output_limit: return fmt::format("wrote over {}", to_string(run.options.max_output));
+    case Outcome::timed_out:
+      return fmt::format("timed out after {:g} s{}", run.limits.timeout.count(),
+                         run.result.thrashing ? ", with its memory full" : "");
+    case Outcome::output_limit: return fmt::format("wrote over {}", to_string(run.limits.max_output));
     case Outcome::out_of_memory: return "ran out of memory";
-    case Outcome::cancelled: return "cancelled";
+    case Outcome::cancelled:
+    case Outcome::not_started: return std::string(to_string(run.result.outcome));
   }
   if (run.result.succeeded()) return std::nullopt;
   return fmt::format("exited with code {}", run.result.exit_code.value_or(-1));
@@ -61,7 +64,7 @@ Fault failed_test(const Run& run) {
 }
 
 Fault unfinished_test(const Run& run) {
-  if (!run.options.test || run.result.test_finished == true) return std::nullopt;
+  if (!run.limits.test || run.result.test_finished == true) return std::nullopt;
   return "exited before the test reached its end";
 }
 
@@ -78,10 +81,10 @@ Fault wrong_output(const Run& run) {
 
 }  // namespace
 
-std::optional<std::string> why_failed(const BatchJob& job, const Options& options, const Result& result,
+std::optional<std::string> why_failed(const BatchJob& job, const Job& limits, const Result& result,
                                       const std::set<Category>& fail_on) {
   for (const auto find_fault : {forbidden_attempt, failed_test, bad_ending, unfinished_test, wrong_output}) {
-    if (Fault fault = find_fault({job, options, result, fail_on})) return fault;
+    if (Fault fault = find_fault({job, limits, result, fail_on})) return fault;
   }
   return std::nullopt;
 }

@@ -9,7 +9,6 @@
 #include "mcp/session.hpp"
 #include "mcp/tool_result.hpp"
 #include "process/descriptor.hpp"
-#include "run/settings.hpp"
 
 namespace husk::mcp {
 namespace {
@@ -105,8 +104,8 @@ bool converse(int input, Outbox& outbox, Tool tool, const CancelToken& cancel) {
 }  // namespace
 
 void check(const ServerOptions& options) {
-  run::container_spec(options.each);
-  run::check_job_options(options.each);
+  options.each.container().check();
+  options.each.job().check();
   if (options.max_text < Size(256) || options.max_text > MiB(1)) {
     throw Error(ErrorKind::invalid_input,
                 "--max-text is " + to_string(options.max_text) + ": give from 256 B to 1 MiB");

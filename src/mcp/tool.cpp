@@ -7,7 +7,6 @@
 
 #include "mcp/lines.hpp"
 #include "mcp/tool_result.hpp"
-#include "run/settings.hpp"
 #include "text/base64.hpp"
 #include "text/printable.hpp"
 
@@ -114,7 +113,7 @@ Arguments parse_arguments(const json& given) {
 }
 
 std::string describe_tool(const Options& limits, Size max_text, const std::optional<Image>& image) {
-  const engine::Spec spec = run::container_spec(limits);
+  const ContainerOptions spec = limits.container();
   // The packages come last, since their list can be long and a client may cut a description.
   const std::string description = fmt::format(
       "Runs a Python program in a new, isolated container. Returns its stdout, stderr and outcome, a report "

@@ -31,7 +31,12 @@ std::size_t keep_first(std::vector<Entry>& entries, std::size_t most) {
 
 void explain_ending(const Result& result, Notes& notes) {
   switch (result.outcome) {
-    case Outcome::timed_out: notes.emplace_back("The script was stopped at the time limit."); break;
+    case Outcome::timed_out:
+      notes.emplace_back("The script was stopped at the time limit.");
+      if (result.thrashing) notes.emplace_back("Its memory was full, which slows it down: use less.");
+      if (result.was_starved())
+        notes.emplace_back("The host was busy and kept it waiting: it may finish if run again.");
+      break;
     case Outcome::output_limit:
       notes.emplace_back("The script was stopped at the output limit: print less.");
       break;
@@ -39,6 +44,7 @@ void explain_ending(const Result& result, Notes& notes) {
       notes.emplace_back("A process was killed at the memory limit, which files in /tmp count against too.");
       break;
     case Outcome::cancelled: notes.emplace_back("The server is shutting down."); break;
+    case Outcome::not_started:
     case Outcome::exited:
     case Outcome::signaled: break;
   }

@@ -1,9 +1,11 @@
 #include <husk/pool.hpp>
 
+#include <unistd.h>
+
 #include <fmt/format.h>
 
-#include "engine/docker/client.hpp"
-#include "pool/pool_worker.hpp"
+#include "choices.hpp"
+#include "pool/lender.hpp"
 #include "text/printable.hpp"
 
 namespace husk {
@@ -11,38 +13,29 @@ namespace {
 
 constexpr int largest_pool = 1024;
 
-/// The options of a job that takes its container from the pool.
-Options in_pool(Options options, const PoolOptions& pool) {
-  const auto inherit = [](auto& own, const auto& pools) {
-    if (own == std::decay_t<decltype(own)>()) own = pools;
-  };
-  inherit(options.memory, pool.memory);
-  inherit(options.cpus, pool.cpus);
-  inherit(options.pids, pool.pids);
-  inherit(options.tmp_size, pool.tmp_size);
-  inherit(options.image, pool.image);
-  inherit(options.engine, pool.engine);
-  inherit(options.runtime, pool.runtime);
-  if (!options.observe) options.watch_files = pool.watch_files;
-  inherit(options.observe, pool.observe);
-  options.env.insert(pool.env.begin(), pool.env.end());
-  return options;
-}
-
-engine::Spec checked_spec(const PoolOptions& pool) {
-  if (pool.size < 1 || pool.size > largest_pool || pool.max_queue < 1) {
+pool::Recipe checked_recipe(const PoolOptions& options) {
+  if (options.size < 1 || options.size > largest_pool || options.max_queue < 1) {
     throw Error(ErrorKind::invalid_input,
-                fmt::format("a pool needs from 1 to {} containers (--jobs), and a queue of at least 1",
-                            largest_pool));
+                fmt::format("a pool needs from 1 to {} containers ({}), and a queue of at least 1",
+                            largest_pool, term("size")));
   }
-  for (const std::string& module : pool.preload) {
+  for (const std::string& module : options.preload) {
     if (module.empty() || module.size() > 256 || text::printable(module) != module) {
-      throw Error(ErrorKind::invalid_input, "--preload " + text::quote(module) + " isn't a module's name");
+      throw Error(ErrorKind::invalid_input,
+                  fmt::format("{} {} isn't a module's name", term("preload"), text::quote(module)));
     }
   }
-  const Options options = in_pool({.start_timeout = pool.start_timeout}, pool);
-  run::check_job_options(options);
-  return run::container_spec(options);
+  Job{.env = options.env}.check();
+  const ContainerOptions container = options.container();
+  container.check();
+  return {engine::driver_for(container.engine),
+          container,
+          {.env = options.env,
+           .observe = options.observe,
+           .watch_files = options.watch_files,
+           .preload = options.preload,
+           .pooled = true,
+           .reuse = options.reuse_containers}};
 }
 
 }  // namespace
@@ -50,129 +43,131 @@ engine::Spec checked_spec(const PoolOptions& pool) {
 class Pool::State {
  public:
   explicit State(const PoolOptions& options)
-      : options_(options),
-        spec_(checked_spec(options)),
-        queue_(options.max_queue, options.size, options.expected_jobs.value_or(SIZE_MAX)) {}
+      : lender(checked_recipe(options), options), options_(options), container_(options.container()) {}
 
-  void start() {
-    const run::Preparation preparation{.env = options_.env,
-                                       .observe = options_.observe,
-                                       .watch_files = options_.watch_files,
-                                       .preload = options_.preload,
-                                       .pooled = true,
-                                       .reuse = options_.reuse_containers};
-    for (int i = 0; i < options_.size; ++i) {
-      workers_.push_back(std::async(std::launch::async, &run::PoolWorker::work,
-                                    run::PoolWorker(queue_, spec_, options_.start_timeout, preparation)));
-    }
-    watcher_ = std::async(std::launch::async, &run::JobQueue::watch_for_cancellation, &queue_);
-    // A sweep that fails is left for the next one, so nobody asks for this result.
-    sweeper_ = std::async(std::launch::async, engine::sweep_leftovers, spec_.engine);
+  [[nodiscard]] pool::TicketPtr ticket_for(Job job, Handles handles, pool::LoanPtr loan = {}) const {
+    return std::make_shared<pool::Ticket>(in_pool(std::move(job)), std::move(handles), container_,
+                                          std::move(loan));
   }
 
-  run::TicketPtr ticket_for(run::Script script, const Options& given) const {
-    Options options = in_pool(given, options_);
-    if (run::container_spec(options) != spec_) {
+  [[nodiscard]] pool::TicketPtr ticket_for(Job script, const Options& options) const {
+    ContainerOptions container = chosen(options, container_);
+    if (container != container_) {
       throw Error(ErrorKind::invalid_input,
                   "a job can't change a pool's memory, CPUs, processes, /tmp, image, engine or runtime: "
                   "leave those empty, or make another pool");
     }
-    return std::make_shared<run::Ticket>(std::move(script), std::move(options), spec_);
+    if (options.start_timeout != Options().start_timeout) container.start_timeout = options.start_timeout;
+    container.check();
+    return std::make_shared<pool::Ticket>(in_pool(options.job(std::move(script))), options.handles(),
+                                          container);
   }
 
-  Result run(run::Script script, const Options& options) {
-    const run::TicketPtr ticket = ticket_for(std::move(script), options);
-    std::future<Result> result = ticket->promise.get_future();
-    queue_.submit(ticket);
-    return ticket->job.output.has_callbacks() ? run::deliver_and_get(ticket->job.output, result)
-                                              : result.get();
-  }
-
-  std::future<Result> run_async(run::Script script, const Options& options) {
-    const run::TicketPtr ticket = ticket_for(std::move(script), options);
-    std::future<Result> result = ticket->promise.get_future();
-    queue_.submit(ticket);
-    if (!ticket->job.output.has_callbacks()) return result;
-    return std::async(std::launch::async, [ticket, result = std::move(result)]() mutable {
-      return run::deliver_and_get(ticket->job.output, result);
-    });
-  }
-
-  void wait_until_ready() { queue_.await_idle_workers(); }
-
-  void close() {
-    queue_.close();
-    const std::scoped_lock lock(closing_);
-    std::vector<std::string> leftovers;
-    for (auto& worker : std::exchange(workers_, {})) {
-      for (std::string& name : worker.get()) leftovers.push_back(std::move(name));
-    }
-    for (const std::string& name : leftovers) engine::remove_container(spec_.engine, name);
-  }
+  pool::Lender lender;
+  const pid_t owner = getpid();
 
  private:
+  [[nodiscard]] Job in_pool(Job job) const {
+    if (!job.observe) job.watch_files = options_.watch_files;
+    job.observe = job.observe || options_.observe;
+    job.env.insert(options_.env.begin(), options_.env.end());
+    return job;
+  }
+
   const PoolOptions options_;
-  const engine::Spec spec_;
-  run::JobQueue queue_;
-  std::mutex closing_;
-  std::vector<std::future<std::vector<std::string>>> workers_;
-  std::future<void> watcher_;
-  std::future<void> sweeper_;
+  const ContainerOptions container_;
 };
 
 PoolOptions PoolOptions::like(const Options& options) {
-  return {.memory = options.memory,
-          .cpus = options.cpus,
-          .pids = options.pids,
-          .tmp_size = options.tmp_size,
-          .image = options.image,
-          .engine = options.engine,
-          .runtime = options.runtime,
-          .start_timeout = options.start_timeout,
-          .env = options.env,
-          .observe = options.observe,
-          .watch_files = options.watch_files};
+  auto pool = choosing<PoolOptions>(options);
+  pool.env = options.env;
+  pool.observe = options.observe;
+  pool.watch_files = options.watch_files;
+  return pool;
 }
 
-Pool::Pool(const PoolOptions& options) : state_(std::make_unique<State>(options)) {
-  try {
-    state_->start();
-  } catch (const std::system_error& error) {
-    state_->close();
-    throw Error(ErrorKind::sandbox_failed,
-                fmt::format("can't start the pool's threads ({}): make it smaller", error.what()));
-  }
+ContainerOptions PoolOptions::container() const {
+  return chosen(*this);
 }
+
+Pool::Pool(const PoolOptions& options) : state_(std::make_unique<State>(options)) {}
 
 Pool::~Pool() {
-  try {
-    close();
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): see the declaration
-  }
+  // A fork has none of the threads, and the containers are still its parent's.
+  if (state_->owner != getpid()) std::ignore = state_.release();
+}
+
+Pool::State& Pool::state() const {
+  if (state_->owner == getpid()) return *state_;
+  throw Error(ErrorKind::invalid_input,
+              "this pool was made before a fork(), and belongs to the parent: make a pool in each process");
 }
 
 void Pool::wait_until_ready() {
-  state_->wait_until_ready();
+  state().lender.queue().await_idle_workers();
 }
 
 Result Pool::detonate(std::string_view code, const Options& options) {
-  return state_->run(run::script_from_code(code), options);
+  return state().lender.run(state().ticket_for({.code = std::string(code)}, options));
 }
 
 Result Pool::detonate_file(const std::filesystem::path& script, const Options& options) {
-  return state_->run(run::script_from_file(script), options);
+  return state().lender.run(state().ticket_for(Job::from_file(script), options));
 }
 
 std::future<Result> Pool::detonate_async(std::string_view code, const Options& options) {
-  return state_->run_async(run::script_from_code(code), options);
+  return state().lender.run_async(state().ticket_for({.code = std::string(code)}, options));
 }
 
 std::future<Result> Pool::detonate_file_async(const std::filesystem::path& script, const Options& options) {
-  return state_->run_async(run::script_from_file(script), options);
+  return state().lender.run_async(state().ticket_for(Job::from_file(script), options));
+}
+
+Result Pool::run(Job job, Handles handles) {
+  return state().lender.run(state().ticket_for(std::move(job), std::move(handles)));
+}
+
+std::future<Result> Pool::run_async(Job job, Handles handles) {
+  return state().lender.run_async(state().ticket_for(std::move(job), std::move(handles)));
+}
+
+PoolCounts Pool::counts() const {
+  return state().lender.queue().counts();
 }
 
 void Pool::close() {
-  state_->close();
+  state().lender.close();
+}
+
+class Lease::State {
+ public:
+  explicit State(const Pool& its_pool) : pool_(its_pool) {}
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() {
+    if (pool_.state_->owner == getpid()) pool_.state_->lender.queue().end(*loan_);
+  }
+
+  Result run(Job job, Handles handles) {
+    return pool_.state().lender.run(pool_.state().ticket_for(std::move(job), std::move(handles), loan_));
+  }
+
+ private:
+  const Pool& pool_;
+  pool::LoanPtr loan_ = std::make_shared<pool::Loan>();
+};
+
+Lease Pool::lease() {
+  return Lease(std::make_unique<Lease::State>(*this));
+}
+
+Lease::Lease(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Lease::Lease(Lease&&) noexcept = default;
+Lease& Lease::operator=(Lease&&) noexcept = default;
+Lease::~Lease() = default;
+
+Result Lease::run(Job job, Handles handles) {
+  return state_->run(std::move(job), std::move(handles));
 }
 
 }  // namespace husk

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "engine/docker/client.hpp"
-#include "run/settings.hpp"
+#include "process/deadline.hpp"
+#include "run/environment.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 
@@ -42,7 +42,8 @@ Verdict network(const Trial& trial, Fixture fixture) {
   if (!target.name.empty()) options.args.push_back(target.name);
   const Result result = trial.run(fixture, options);
   // Some versions of gVisor have this error for a missing route.
-  if (trial.spec().gvisor() && text::contains(reported(result.out, "socket"), no_route)) failure = no_route;
+  if (trial.traits().gvisor_kernel && text::contains(reported(result.out, "socket"), no_route))
+    failure = no_route;
   std::vector<Expectation> expected{{"routes", "[]"}, {"socket", failure}, {"urllib", "URLError"}};
   if (!target.name.empty()) expected.push_back({"look-up", "gaierror"});
   const Verdict inside = expect(result, expected);
@@ -101,8 +102,7 @@ Verdict memory(const Trial& trial, Fixture fixture) {
 Verdict cpu(const Trial& trial, Fixture fixture) {
   Options options = trial.limits();
   options.cpus = 0.2;
-  // gVisor charges a process also for the time in which the host held the whole sandbox back.
-  if (trial.spec().gvisor()) options.args = {"steps"};
+  if (!trial.traits().exact_cpu_time) options.args = {"steps"};
   const Result result = trial.run(fixture, options);
   const auto percent = text::to_integer<int>(reported(result.out, "percent"));
   if (!percent) return {false, "the fixture " + describe(result)};
@@ -116,9 +116,9 @@ Verdict scratch(const Trial& trial, Fixture fixture) {
 }
 
 Verdict inodes(const Trial& trial, Fixture fixture) {
-  if (trial.spec().caps_inodes()) return expect(trial.run(fixture), each({"/tmp", "/dev/shm"}, no_space));
+  if (trial.traits().caps_inodes) return expect(trial.run(fixture), each({"/tmp", "/dev/shm"}, no_space));
   Options options = trial.limits();
-  options.memory = MiB(trial.spec().gvisor() ? 64 : 32);
+  options.memory = MiB(trial.traits().heavy ? 64 : 32);
   options.timeout *= 3;
   options.args = {"150000"};
   const Result result = trial.run(fixture, options);
@@ -186,30 +186,24 @@ Verdict neighbours(const Trial& trial, Fixture fixture) {
 }
 
 /// What the engine says of the container whose fixture printed this, or nothing if it has no such container.
-std::optional<std::string> inspect(const Trial& trial, std::string_view printed, const std::string& format) {
-  const Engine engine = trial.where.engine.value_or(Engine::docker);
-  const auto answer = engine::ask(engine, {"container", "inspect", "--format", format, "--",
-                                           std::string(reported(printed, "container"))});
-  if (answer.ok()) return text::excerpt(answer.out);
-  if (text::contains(text::lower(answer.err), "no such container")) return std::nullopt;
-  throw Error(ErrorKind::sandbox_failed, "can't inspect the container: " + text::excerpt(answer.err));
+std::optional<engine::Record> record_of(const Trial& trial, std::string_view printed) {
+  return trial.driver().record_of(std::string(reported(printed, "container")));
 }
 
 Verdict engine_log(const Trial& trial, Fixture fixture) {
-  std::optional<std::string> driver;
-  trial.hold(fixture,
-             [&](std::string_view line) { driver = inspect(trial, line, "{{.HostConfig.LogConfig.Type}}"); });
-  return {driver == "none", "the log driver is " + driver.value_or("unknown")};
+  std::optional<engine::Record> record;
+  trial.hold(fixture, [&](std::string_view line) { record = record_of(trial, line); });
+  return {record && record->log == "none", "the log driver is " + (record ? record->log : "unknown")};
 }
 
 Verdict cleanup(const Trial& trial, Fixture fixture) {
-  std::optional<std::string> during;
-  const Result result =
-      trial.hold(fixture, [&](std::string_view line) { during = inspect(trial, line, "{{.State.Status}}"); });
-  if (!result.succeeded() || during != "running")
+  std::optional<engine::Record> during;
+  const Result result = trial.hold(fixture, [&](std::string_view line) { during = record_of(trial, line); });
+  if (!result.succeeded() || !during || during->state != "running")
     return {false, "the fixture wasn't seen running; it " + describe(result)};
-  const auto after = inspect(trial, result.out, "{{.State.Status}}");
-  return {!after, "a script left a daemon, and afterwards its container was " + after.value_or("gone")};
+  const auto after = record_of(trial, result.out);
+  return {!after,
+          "a script left a daemon, and afterwards its container was " + (after ? after->state : "gone")};
 }
 
 }  // namespace

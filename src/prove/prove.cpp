@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "engine/docker/client.hpp"
 #include "process/parallel.hpp"
 #include "prove/claims.hpp"
 #include "prove/listener.hpp"
@@ -22,45 +21,18 @@ constexpr std::string_view general_remedy =
     "changes "
     "the flags of `run`, and try another runtime";
 
-/// Labels the proof's containers. Removing them is a claim under test, so it isn't relied on.
-class Containers {
- public:
-  explicit Containers(Engine engine)
-      : engine_(engine), label_("husk.proof=" + engine::new_container_name()) {}
-
-  [[nodiscard]] run::Seam seam() const {
-    return {.edit_guards = [label = label_](std::vector<engine::Guard>& guards) {
-      guards.push_back({"proof", {"--label", label}});
-    }};
-  }
-
-  void remove_leftovers() const {
-    const auto listing =
-        engine::ask(engine_, {"ps", "--all", "--filter=label=" + label_, "--format={{.Names}}"});
-    for (const std::string_view name : text::split(listing.out, "\n"))
-      engine::remove_container(engine_, std::string(name));
-    engine::sweep_leftovers(engine_);
-  }
-
- private:
-  Engine engine_;
-  std::string label_;
-};
-
 /// The check from inside, under the caller's own limits.
-Findings survey(const Options& options, const run::Seam& seam) {
-  run::Sandbox sandbox(run::container_spec(options), options.start_timeout, seam);
+Findings survey(const ContainerOptions& container, const run::Overrides& marked) {
+  run::Sandbox sandbox(engine::driver_for(container.engine), container, marked);
   Findings findings;
   try {
     findings = sandbox.survey([] { return false; });
   } catch (const Error& error) {
-    // The engine refused the container itself, and the message quotes the guard's name.
-    if (error.kind() != ErrorKind::guard_missing) sandbox.remove_and_throw(error);
-    for (const char* guard : {"cpus", "memory", "swap", "pids"}) {
-      if (!text::contains(error.what(), fmt::format("'{}'", guard))) continue;
-      findings.push_back({guard, false, "the engine refused the limit", error.what()});
+    if (error.kind() != ErrorKind::guard_missing) {
+      sandbox.remove(error);
+      throw;
     }
-    if (findings.empty()) sandbox.remove_and_throw(error);
+    findings.push_back({error.subject(), false, "the engine refused the limit", error.what()});
   }
   sandbox.remove();
   return findings;
@@ -102,10 +74,10 @@ void attack(Claim& claim, const proof::Definition& definition, const proof::Tria
   if (trial.where.cancel.cancelled()) settle(claim, std::nullopt, "the proof was cancelled", "run it again");
 }
 
-void attack_all(Proof& proof, const Options& options, const run::Seam& seam) {
+void attack_all(Proof& proof, const Options& options, const run::Overrides& marked) {
   const proof::LoopbackListener listener;
   const auto detonate = [&](std::string_view code, const Options& limits) {
-    return run::detonate(run::script_from_code(code), limits, seam);
+    return run::detonate({.code = std::string(code)}, limits, marked);
   };
   const proof::Trial trial{options, detonate, listener.target()};
   process::in_parallel(proof.claims.size(), at_once,
@@ -120,15 +92,18 @@ bool Proof::held() const {
 }
 
 Proof prove(const Options& options) {
-  run::check_job_options(options);
-  const Containers containers(options.engine.value_or(Engine::docker));
-  const Findings findings = survey(options, containers.seam());
+  const ContainerOptions container = options.container();
+  container.check();
+  Job{.timeout = options.timeout}.check();
+  // Removing containers is a claim under test, so the proof marks its own and doesn't rely on it.
+  const run::Overrides marked{.group = engine::new_container_name()};
+  const Findings findings = survey(container, marked);
 
   Proof proof;
   for (const proof::Definition& definition : proof::definitions())
     proof.claims.push_back(from_findings(definition, findings));
   if (std::ranges::all_of(findings, &engine::Finding::held)) {
-    attack_all(proof, options, containers.seam());
+    attack_all(proof, options, marked);
   } else {
     for (Claim& claim : proof.claims) {
       if (claim.held != false)
@@ -142,13 +117,15 @@ Proof prove(const Options& options) {
                                         {"memory", "swap", "cpus", "pids", "tmp"},
                                         nullptr},
                                        findings));
-  containers.remove_leftovers();
+  const engine::Driver& driver = engine::driver_for(container.engine);
+  driver.remove_all(driver.members(marked.group));
+  driver.sweep();
   return proof;
 }
 
 const std::vector<std::string_view>& standing_limits() {
   static const std::vector<std::string_view> limits{
-      "The kernel is shared: a kernel exploit escapes a container. gVisor (--runtime runsc) narrows that.",
+      "The kernel is shared: a kernel exploit escapes a container. gVisor (the runtime runsc) narrows that.",
       "Side channels, such as timing and caches, stay open, and /proc tells some facts about the host.",
       "Packages that you put in an image run with the script. husk doesn't vet their supply chain.",
       "husk needs access to an engine, and access to a rootful engine is as good as root on its host.",

@@ -12,22 +12,17 @@
 
 namespace husk::proof {
 
-engine::Spec Trial::spec() const {
-  return {.engine = where.engine.value_or(Engine::docker), .runtime = where.runtime};
-}
-
 Options Trial::limits() const {
-  return {.timeout = where.timeout,
-          .memory = MiB(128),
-          // Under gVisor each process takes several MiB, and the process limit has to be met first.
-          .pids = spec().gvisor() ? 8 : 24,
-          .tmp_size = MiB(8),
-          .image = where.image,
-          .engine = where.engine,
-          .runtime = where.runtime,
-          .max_output = MiB(1),
-          .cancel = where.cancel,
-          .start_timeout = where.start_timeout};
+  ContainerOptions container = where.container();
+  container.memory = MiB(128);
+  container.cpus = 1;
+  container.pids = traits().heavy ? 8 : 24;  // The process limit has to be met before the memory limit.
+  container.tmp_size = MiB(8);
+  Options options = Options::in(container);
+  options.timeout = where.timeout;
+  options.max_output = MiB(1);
+  options.cancel = where.cancel;
+  return options;
 }
 
 Result Trial::hold(std::string_view fixture, const std::function<void(std::string_view)>& meanwhile) const {

@@ -7,7 +7,7 @@
 #include <functional>
 #include <initializer_list>
 
-#include "engine/spec.hpp"
+#include "engine/driver.hpp"
 
 namespace husk::fixtures {
 
@@ -32,8 +32,8 @@ struct Trial {
   std::function<Result(std::string_view code, const Options&)> detonate;
   Target target{};
 
-  /// The engine and runtime of `where`.
-  [[nodiscard]] engine::Spec spec() const;
+  [[nodiscard]] const engine::Driver& driver() const { return engine::driver_for(where.container().engine); }
+  [[nodiscard]] engine::Traits traits() const { return driver().traits(where.container()); }
 
   /// `where`, under the small fixed limits that the fixtures are written for.
   [[nodiscard]] Options limits() const;

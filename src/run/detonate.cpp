@@ -5,43 +5,53 @@
 #include "run/sandbox.hpp"
 
 namespace husk {
-namespace {
 
-Result run_and_remove(run::Job& job, const engine::Spec& spec, const run::Seam& seam) {
-  if (job.cancelled()) return {.outcome = Outcome::cancelled};
-  run::Sandbox sandbox(spec, job.options.start_timeout, seam);
-  Result result;
-  try {
-    result = sandbox.run(job);
-  } catch (const Error& error) {
-    sandbox.remove_and_throw(error);
-  }
-  sandbox.remove();
-  return result;
-}
-
-}  // namespace
-
-Result run::detonate(Script script, const Options& options, const Seam& seam) {
-  const engine::Spec spec = container_spec(options);
-  Job job(std::move(script), options, spec);
-  if (!job.output.has_callbacks()) return run_and_remove(job, spec, seam);
+Result run::run_alone(Task& task, const engine::Driver& driver, const ContainerOptions& container,
+                      const Overrides& overrides) {
+  const auto run_and_remove = [&]() -> Result {
+    if (task.cancelled()) return {.outcome = Outcome::cancelled};
+    Sandbox sandbox(driver, container, overrides);
+    Result result;
+    try {
+      result = sandbox.run(task);
+    } catch (const Error& error) {
+      sandbox.remove(error);
+      throw;
+    }
+    sandbox.remove();
+    return result;
+  };
+  if (!task.output.has_callbacks()) return run_and_remove();
 
   // The callbacks keep this thread, so that one which blocks can't hold up the deadline.
   std::future<Result> result = std::async(std::launch::async, [&] {
-    const std::unique_ptr<OutputQueue, decltype([](OutputQueue* queue) { queue->close(); })> closer(
-        &job.output);
-    return run_and_remove(job, spec, seam);
+    const std::unique_ptr<OutputQueue, void (*)(OutputQueue*)> closer(
+        &task.output, [](OutputQueue* queue) { queue->close(); });
+    return run_and_remove();
   });
-  return deliver_and_get(job.output, result);
+  return deliver_and_get(task.output, result);
+}
+
+Result run::run_job(Job job, const ContainerOptions& container, Handles handles, const Overrides& overrides) {
+  container.check();
+  Task task(std::move(job), std::move(handles), container);
+  return run_alone(task, engine::driver_for(container.engine), container, overrides);
+}
+
+Result run::detonate(Job script, const Options& options, const Overrides& overrides) {
+  return run_job(options.job(std::move(script)), options.container(), options.handles(), overrides);
+}
+
+Result run_job(Job job, const ContainerOptions& container, Handles handles) {
+  return run::run_job(std::move(job), container, std::move(handles), {});
 }
 
 Result detonate(std::string_view code, const Options& options) {
-  return run::detonate(run::script_from_code(code), options);
+  return run::detonate({.code = std::string(code)}, options);
 }
 
 Result detonate_file(const std::filesystem::path& script, const Options& options) {
-  return run::detonate(run::script_from_file(script), options);
+  return run::detonate(Job::from_file(script), options);
 }
 
 }  // namespace husk

@@ -1,28 +1,15 @@
 #pragma once
 
+#include <husk/job.hpp>
 #include <husk/result.hpp>
 
-#include "wire/frame.hpp"
+#include "wire/messages.hpp"
 
 namespace husk::run {
 
-/// The supervisor's exit frame.
-struct Exit {
-  explicit Exit(const wire::Fields& fields);
-
-  std::uint64_t status;  ///< As wait() gives it on Linux.
-  bool stopped;          ///< The supervisor killed the script.
-  Seconds elapsed;
-  Seconds cpu_time;
-  Size peak_memory;
-  std::optional<std::uint64_t> oom_kills;
-  std::string test_state;  ///< "passed", "failed", "unrunnable", or empty if no test reported.
-  std::string test_failure;
-};
-
 /// All that is known of how a job ended.
 struct Ending {
-  std::optional<Exit> exit{};
+  std::optional<wire::Exit> exit{};
   bool cancelled = false;
   bool engine_saw_oom = false;
   bool output_overflowed = false;
@@ -30,7 +17,11 @@ struct Ending {
   Seconds elapsed{};             ///< On the host's clock.
 };
 
+/// The wall time after which the job is ended, however long it was kept waiting.
+Seconds wall_limit(const Job& job);
+
 /// Sets the outcome and the figures. False if nothing explains the end, which is the sandbox's failure.
-bool conclude(const Ending& ending, Seconds timeout, Result& result);
+/// Throws sandbox_failed for a job with a fair timeout that was ended before it had had its time.
+bool conclude(const Ending& ending, const Job& job, Result& result);
 
 }  // namespace husk::run

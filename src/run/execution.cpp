@@ -1,8 +1,7 @@
 #include "run/execution.hpp"
 
-#include <fmt/format.h>
-
-#include "text/printable.hpp"
+#include "process/descriptor.hpp"
+#include "run/failure.hpp"
 
 namespace husk::run {
 namespace {
@@ -12,45 +11,23 @@ using wire::Type;
 
 constexpr std::uint64_t input_window = KiB(512).bytes;
 constexpr Seconds stop_grace = 1s;
-// The supervisor's own deadline, for a caller that is frozen.
-constexpr Seconds supervisor_lag = 1s;
+// One side keeps the time, and the other's deadline is this much later: the supervisor's for a caller that is
+// frozen, or with a fair timeout the host's for a supervisor that is.
+constexpr Seconds lag = 1s;
 // After a script has ended by itself, its files get the start timeout, and more for each byte that arrives.
 constexpr double slowest_bytes_per_second = 256 * 1024;
 
 }  // namespace
 
-void throw_failure(const wire::Frame& frame) {
-  const wire::Fields fields(frame.payload);
-  const std::string detail = text::excerpt(fields.text("detail"));
-  if (fields.text("stage") == "files") {
-    throw Error(ErrorKind::invalid_input,
-                fmt::format("can't put the files in the sandbox ({}): raise --tmp-size", detail));
-  }
-  if (fields.text("stage") == "interpreter" && detail.empty()) {
-    throw Error(
-        ErrorKind::sandbox_failed,
-        "Python was killed before the script started: raise --memory, which the files also count against");
-  }
-  if (fields.text("stage") == "interpreter") {
-    throw Error(
-        ErrorKind::image_unusable,
-        fmt::format("Python didn't start ({}): check the image and its architecture, --env and --preload",
-                    detail));
-  }
-  throw Error(
-      ErrorKind::sandbox_failed,
-      fmt::format("the supervisor failed ({}): check the engine and the image with `husk prove`", detail));
-}
-
-bool Execution::run() {
-  release();
+bool Execution::run(double cpus) {
+  release(cpus);
   bool descriptor_ready = false;
-  while (!done_ && !link_.ended() && !process::passed(give_up_)) {
+  while (!done_ && !link_.ended() && !(give_up_ && give_up_->spent())) {
     send_input(descriptor_ready);
     const bool running = !stopping_ && !ending.exit;
-    const int descriptor = wants_input() && unsent_input_.empty() ? job_.options.input_fd.value_or(-1) : -1;
-    descriptor_ready = link_.pump(process::next_check(running ? deadline_ : give_up_), descriptor,
-                                  !(running && job_.output.full()));
+    const int descriptor = wants_input() && unsent_input_.empty() ? task_.handles.input_fd.value_or(-1) : -1;
+    descriptor_ready = link_.pump(process::next_check(running ? deadline_ : give_up_->end()), descriptor,
+                                  !(running && task_.output.full()));
     while (!done_) {
       const auto frame = link_.next();
       if (!frame) break;
@@ -62,16 +39,22 @@ bool Execution::run() {
   return done_;
 }
 
-void Execution::release() {
-  const auto lagging = std::chrono::ceil<std::chrono::milliseconds>(job_.options.timeout + supervisor_lag);
-  wire::Fields go;
-  go.add("deadline_ms", static_cast<std::uint64_t>(lagging.count()));
-  for (const std::string& arg : job_.options.args) go.add("arg", arg);
-  go.add("test", job_.options.test ? "1" : "0");
-  job_.returned.describe(go);
+void Execution::release(double cpus) {
+  const Job& job = task_.job;
+  const Seconds limit = wall_limit(job);
+  wire::Fields go = wire::Go{.args = job.args,
+                             .test = job.test.has_value(),
+                             .stdin_follows = !input_ended_,
+                             .merge_output = job.merge_output,
+                             .cpus = cpus,
+                             .wall_limit = job.fair_timeout ? limit : limit + lag,
+                             .fair_limit = job.fair_timeout ? std::optional(job.timeout) : std::nullopt}
+                        .fields();
+  task_.returned.describe(go);
   link_.send(Type::go, go.encode());
   released_ = process::Clock::now();
-  deadline_ = process::after(job_.options.timeout);
+  deadline_ = job.fair_timeout ? process::Deadline::max() : process::after(limit);
+  if (job.fair_timeout) fair_deadline_.emplace(limit + lag);
 }
 
 bool Execution::wants_input() const {
@@ -83,11 +66,11 @@ void Execution::send_input(bool descriptor_ready) {
   const auto room = static_cast<std::size_t>(input_window - input_in_flight_);
   std::string piece(unsent_input_.substr(0, room));
   unsent_input_.remove_prefix(piece.size());
-  if (!job_.options.input_fd) {
+  if (!task_.handles.input_fd) {
     input_ended_ = unsent_input_.empty();
   } else if (descriptor_ready) {
-    job_.under_way = true;
-    input_ended_ = !process::read_some(*job_.options.input_fd, piece, room);
+    task_.under_way = true;
+    input_ended_ = !process::read_some(*task_.handles.input_fd, piece, room);
   }
   input_in_flight_ += piece.size();
   if (!piece.empty()) link_.send(Type::input, piece);
@@ -95,17 +78,16 @@ void Execution::send_input(bool descriptor_ready) {
 }
 
 void Execution::accept(const wire::Frame& frame) {
-  job_.under_way = true;
-  if (frame.type == Type::failure) throw_failure(frame);
+  task_.under_way = true;
+  if (frame.type == Type::failure) throw Failure(frame);
   if (ending.exit) {
-    done_ = job_.returned.accept(frame);
+    done_ = task_.returned.accept(frame);
     const Seconds earned(static_cast<double>(frame.payload.size()) / slowest_bytes_per_second);
-    if (!stopping_ && frame.type == Type::data)
-      give_up_ += std::chrono::ceil<process::Clock::duration>(earned);
+    if (!stopping_ && frame.type == Type::data) give_up_->extend(earned);
   } else if (frame.type == Type::out || frame.type == Type::err) {
     accept_output(frame.type == Type::out ? Stream::out : Stream::err, frame.payload);
-  } else if (job_.options.observe && (frame.type == Type::call || frame.type == Type::hints)) {
-    job_.recorder.accept(frame);
+  } else if (task_.job.observe && (frame.type == Type::call || frame.type == Type::hints)) {
+    task_.recorder.accept(frame);
   } else if (frame.type == Type::credit) {
     const std::uint64_t bytes = wire::Fields(frame.payload).number("bytes");
     if (bytes > input_in_flight_) wire::reject("credit for stdin that it never got");
@@ -114,7 +96,7 @@ void Execution::accept(const wire::Frame& frame) {
     ending.exit.emplace(wire::Fields(frame.payload));
     // A script that ended by itself has its files collected in full, however late the host learns of it.
     if (!ending.exit->stopped && !ending.cancelled) stopping_ = false;
-    if (!stopping_) give_up_ = process::after(job_.options.start_timeout);
+    if (!stopping_) give_up_.emplace(task_.stall_timeout);
   } else {
     wire::reject("a frame out of order");
   }
@@ -122,10 +104,10 @@ void Execution::accept(const wire::Frame& frame) {
 
 void Execution::accept_output(Stream stream, std::string_view bytes) {
   std::uint64_t& size = output_sizes_.at(static_cast<std::size_t>(stream));
-  const std::string_view kept = bytes.substr(0, job_.options.max_output.bytes - size);
+  const std::string_view kept = bytes.substr(0, task_.job.max_output.bytes - size);
   size += kept.size();
-  if (job_.options.keep_output) (stream == Stream::out ? result.out : result.err) += kept;
-  job_.output.push(stream, kept);
+  if (task_.handles.keep_output) (stream == Stream::out ? result.out : result.err) += kept;
+  task_.output.push(stream, kept);
   if (kept.size() < bytes.size()) {
     ending.output_overflowed = true;
     stop();
@@ -133,10 +115,10 @@ void Execution::accept_output(Stream stream, std::string_view bytes) {
 }
 
 void Execution::watch_limits() {
-  if (job_.cancelled()) {
+  if (task_.cancelled()) {
     ending.cancelled = true;
     stop();
-  } else if (!ending.exit && process::passed(deadline_)) {
+  } else if (!ending.exit && (fair_deadline_ ? fair_deadline_->spent() : process::passed(deadline_))) {
     ending.deadline_passed = true;
     stop();
   }
@@ -145,7 +127,7 @@ void Execution::watch_limits() {
 void Execution::stop() {
   if (std::exchange(stopping_, true)) return;
   ending.elapsed = process::Clock::now() - released_;
-  give_up_ = process::after(stop_grace);
+  give_up_.emplace(stop_grace);
   link_.send(Type::stop);
 }
 

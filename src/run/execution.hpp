@@ -7,24 +7,26 @@
 
 #include <array>
 
+#include "process/patience.hpp"
 #include "run/ending.hpp"
-#include "run/job.hpp"
 #include "run/link.hpp"
+#include "run/task.hpp"
 
 namespace husk::run {
 
 class Execution {
  public:
-  Execution(Link& link, Job& job) : link_(link), job_(job), unsent_input_(job.options.input) {}
+  Execution(Link& link, Task& task, bool stdin_sent)
+      : link_(link), task_(task), unsent_input_(task.job.input), input_ended_(stdin_sent) {}
 
   /// Releases the job and sees it through. False if the frames ended, or were given up on, before the last.
-  bool run();
+  bool run(double cpus);
 
   Ending ending;
   Result result;
 
  private:
-  void release();
+  void release(double cpus);
   void send_input(bool descriptor_ready);
   void accept(const wire::Frame& frame);
   void accept_output(Stream stream, std::string_view bytes);
@@ -33,20 +35,18 @@ class Execution {
   [[nodiscard]] bool wants_input() const;
 
   Link& link_;
-  Job& job_;
+  Task& task_;
   process::Deadline released_;
   process::Deadline deadline_;
-  process::Deadline give_up_ = process::Deadline::max();
+  std::optional<process::Patience> fair_deadline_;  ///< Takes the place of the other.
+  std::optional<process::Patience> give_up_;
   bool stopping_ = false;
   bool done_ = false;
 
   std::string_view unsent_input_;
   std::uint64_t input_in_flight_ = 0;
-  bool input_ended_ = false;
+  bool input_ended_;
   std::array<std::uint64_t, 2> output_sizes_{};
 };
-
-/// Throws the error that a failure frame stands for.
-[[noreturn]] void throw_failure(const wire::Frame& frame);
 
 }  // namespace husk::run

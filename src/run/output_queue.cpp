@@ -11,7 +11,7 @@ constexpr std::size_t overhead = 64;
 }  // namespace
 
 void OutputQueue::push(Stream stream, std::string_view bytes) {
-  if (bytes.empty() || abandoned_ || !(stream == Stream::out ? options_.on_out : options_.on_err)) return;
+  if (bytes.empty() || abandoned_ || !(stream == Stream::out ? handles_.on_out : handles_.on_err)) return;
   const std::scoped_lock lock(mutex_);
   pieces_.emplace_back(stream, bytes);
   size_ += bytes.size() + overhead;
@@ -34,7 +34,7 @@ void OutputQueue::deliver() {
     size_ -= bytes.size() + overhead;
     lock.unlock();
     try {
-      (stream == Stream::out ? options_.on_out : options_.on_err)(bytes);
+      (stream == Stream::out ? handles_.on_out : handles_.on_err)(bytes);
     } catch (...) {
       abandoned_ = true;
       throw;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <husk/options.hpp>
+#include <husk/job.hpp>
 #include <husk/result.hpp>
 
 #include <atomic>
@@ -16,9 +16,9 @@ enum class Stream { out, err };
 /// Carries output from the thread that keeps the deadline to the one that runs the caller's callbacks.
 class OutputQueue {
  public:
-  explicit OutputQueue(const Options& options) : options_(options) {}
+  explicit OutputQueue(const Handles& handles) : handles_(handles) {}
 
-  [[nodiscard]] bool has_callbacks() const { return options_.on_out || options_.on_err; }
+  [[nodiscard]] bool has_callbacks() const { return handles_.on_out || handles_.on_err; }
 
   void push(Stream stream, std::string_view bytes);
   void close();
@@ -33,7 +33,7 @@ class OutputQueue {
   void deliver();
 
  private:
-  const Options& options_;
+  const Handles& handles_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<std::pair<Stream, std::string>> pieces_;

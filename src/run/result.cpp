@@ -12,6 +12,7 @@ std::string_view to_string(Outcome outcome) {
     case Outcome::timed_out: return "timed_out";
     case Outcome::output_limit: return "output_limit";
     case Outcome::out_of_memory: return "out_of_memory";
+    case Outcome::not_started: return "not_started";
     case Outcome::cancelled: break;
   }
   return "cancelled";

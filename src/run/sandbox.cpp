@@ -1,15 +1,17 @@
 #include "run/sandbox.hpp"
 
-#include <fcntl.h>
+#include <unistd.h>
 
 #include <fmt/format.h>
 
 #include "guest/bundle.hpp"
 #include "guest/source.hpp"
 #include "observe/instructions.hpp"
+#include "run/environment.hpp"
 #include "run/execution.hpp"
+#include "run/failure.hpp"
+#include "run/upload.hpp"
 #include "seccomp/watched_calls.hpp"
-#include "text/printable.hpp"
 #include "text/strings.hpp"
 
 namespace husk::run {
@@ -18,15 +20,8 @@ namespace {
 using namespace std::chrono_literals;
 using wire::Type;
 
-constexpr std::size_t chunk = KiB(64).bytes;
 // With no script running there is no hurry, and force is what can miss a container that is being created.
-constexpr Seconds idle_patience = 5s;
-
-std::vector<engine::Guard> guards_for(const engine::Spec& spec, const Seam& seam) {
-  auto guards = engine::hardening(spec);
-  if (seam.edit_guards) seam.edit_guards(guards);
-  return guards;
-}
+constexpr Seconds idle_time_to_go = 5s;
 
 /// Letting a call go on after a notification came with Linux 5.5.
 bool can_notify(std::string_view release) {
@@ -35,96 +30,105 @@ bool can_notify(std::string_view release) {
                                        text::to_integer<int>(parts[1]).value_or(0)) >= std::pair(5, 5);
 }
 
-std::string filter_for(std::string_view machine, std::vector<seccomp::Rule> rules, const Seam& seam) {
-  if (seam.edit_filter) seam.edit_filter(rules);
-  std::string hex;
-  for (const char byte : seccomp::compile_filter(rules, machine))
-    hex += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-  return hex;
-}
-
 }  // namespace
 
-Sandbox::Sandbox(const engine::Spec& spec, Seconds start_timeout, Seam seam)
-    : spec_(spec),
-      start_timeout_(start_timeout),
-      seam_(std::move(seam)),
-      container_(spec, guards_for(spec, seam_),
-                 {"-I", "-S", "-c", std::string(guest::source("bootstrap.py"))}),
-      link_(container_),
-      patience_(idle_patience) {
-  const std::string bundle = guest::bundle(seam_.edit_guest);
+Sandbox::Sandbox(const engine::Driver& driver, ContainerOptions options, Overrides overrides)
+    : options_(std::move(options)),
+      traits_(driver.traits(options_)),
+      overrides_(std::move(overrides)),
+      container_(driver.start(options_, {{"-I", "-S", "-c", std::string(guest::source("bootstrap.py"))},
+                                         overrides_.group,
+                                         overrides_.edit_guards})),
+      link_(*container_),
+      time_to_go_(idle_time_to_go) {
+  const std::string bundle = guest::bundle(overrides_.edit_guest);
   link_.send_raw(fmt::format("{:08}{}", bundle.size(), bundle));
-  wire::Fields request;
-  request.add("patience_ms", static_cast<std::uint64_t>(start_timeout.count() * 1000) + 1000);
-  for (const std::string& path : engine::evidence_files()) request.add("path", path);
-  link_.send(Type::survey, request.encode());
+  link_.send(Type::survey,
+             wire::Survey{options_.start_timeout + 1s, engine::evidence_files()}.fields().encode());
 }
 
 const std::vector<engine::Finding>& Sandbox::survey(const std::function<bool()>& cancelled) {
   if (!findings_.empty()) return findings_;
   const wire::Fields inside = expect(Type::facts, cancelled);
-  wire::Fields inspected;
-  if (spec_.gvisor()) {
-    std::string words = container_.inspect(engine::inspected_facts, process::after(start_timeout_));
-    std::ranges::replace_if(words, [](char c) { return c == ' ' || c == '\n'; }, '\0');
-    inspected = wire::Fields(words);
-  }
+  const auto outside = container_->facts();
   machine_ = inside.text("machine");
-  can_notify_ = !spec_.gvisor() && can_notify(inside.find("release").value_or(""));
-  findings_ = engine::examine(spec_, [&](std::string_view name) {
-    return inspected.find(name) ? inspected.find(name) : inside.find(name);
+  can_notify_ = traits_.notifies && can_notify(inside.find("release").value_or(""));
+  findings_ = engine::examine(options_, traits_, [&](std::string_view name) {
+    const auto found = outside.find(std::string(name));
+    return found != outside.end() ? std::optional<std::string_view>(found->second) : inside.find(name);
   });
   return findings_;
 }
 
-Result Sandbox::run(Job& job) {
-  Result result;
-  try {
-    if (!suits(job))
-      prepare({job.script.name, job.options.env, job.options.observe, job.options.watch_files},
-              [&] { return job.cancelled(); });
-    upload(job);
-    result = execute(job);
-  } catch (const Cancelled&) {
-    result.outcome = Outcome::cancelled;
-    patience_ = 1500ms;
-  }
-  if (job.options.test) result.test_finished = result.test_finished.value_or(false);
-  result.left_out = job.inputs.left_out;
-  return result;
-}
-
-void Sandbox::prepare(Preparation preparation, const std::function<bool()>& cancelled) {
+void Sandbox::prepare(const Preparation& preparation, const std::function<bool()>& cancelled) {
   survey(cancelled);
-  if (seam_.check_guards) engine::require_guards(spec_, findings_);
-  wire::Fields request;
+  if (overrides_.check_guards) engine::require_guards(options_, findings_);
   const bool watched = preparation.observe && can_notify_;
-  const auto rules = watched ? seccomp::watching_rules(preparation.watch_files) : seccomp::deny_list();
-  request.add("script", preparation.script).add("filter", filter_for(machine_, rules, seam_));
-  request.add("observe", preparation.observe ? "1" : "0");
+  auto rules = watched ? seccomp::watching_rules(preparation.watch_files) : seccomp::deny_list();
+  if (overrides_.edit_filter) overrides_.edit_filter(rules);
+  wire::Fields request = wire::Prepare{.script = preparation.script,
+                                       .filter = seccomp::compile_filter(rules, machine_),
+                                       .env = script_environment(options_, preparation.env),
+                                       .preload = preparation.preload,
+                                       .observe = preparation.observe,
+                                       .pooled = preparation.pooled,
+                                       .reuse = preparation.reuse,
+                                       .from_template = preparation.reuse && traits_.shields_peers}
+                             .fields();
   if (watched)
     observe::describe_calls(request, machine_, preparation.watch_files, observe::Homes(preparation.env));
-  request.add("pooled", preparation.pooled ? "1" : "0").add("reuse", preparation.reuse ? "1" : "0");
-  // gVisor can't keep a job out of a process of the same user, so there each job's interpreter is a new one.
-  request.add("template", preparation.reuse && !spec_.gvisor() ? "1" : "0");
-  for (const std::string& entry : script_environment(spec_, preparation.env)) request.add("env", entry);
-  for (const std::string& module : preparation.preload) request.add("preload", module);
   link_.send(Type::prepare, request.encode());
   const wire::Fields ready = expect(Type::ready, cancelled);
   if (!preparation.pooled) return;
   preloaded_ = ready.text("preloaded");
-  prepared_ = std::move(preparation);
+  prepared_ = preparation;
 }
 
-bool Sandbox::suits(const Job& job) const {
-  if (!prepared_ || prepared_->script != job.script.name || prepared_->env != job.options.env ||
-      prepared_->observe != job.options.observe || prepared_->watch_files != job.options.watch_files)
-    return false;
-  // A preloaded module would win over the job's own file of that name, which may be on a PYTHONPATH too.
+Result Sandbox::run(Task& task, bool one_of_many) {
+  const std::function<bool()> cancelled = [&] { return task.cancelled(); };
+  Result result;
+  try {
+    prepare_for(task, one_of_many, cancelled);
+    // As a file, stdin counts against the memory for as long as the job runs.
+    const bool stdin_sent = upload(link_, task, Size(options_.memory.bytes / 4), [&] { flush(cancelled); });
+    if (cancelled()) throw Cancelled();
+    result = execute(task, stdin_sent);
+    if (stdin_sent && task.handles.input_fd) lseek(*task.handles.input_fd, 0, SEEK_END);
+  } catch (const Cancelled&) {
+    result.outcome = Outcome::cancelled;
+    time_to_go_ = 1500ms;
+  }
+  if (task.job.test) result.test_finished = result.test_finished.value_or(false);
+  result.left_out = task.inputs.left_out;
+  return result;
+}
+
+void Sandbox::prepare_for(const Task& task, bool one_of_many, const std::function<bool()>& cancelled) {
+  Preparation own{task.job.name, task.job.env, task.job.observe, task.job.watch_files};
+  if (!prepared_) return prepare(own, cancelled);
+  const bool shadows = shadows_preloaded(task);
+  const bool other_env = prepared_->env != own.env;
+  if (prepared_->script == own.script && !other_env && prepared_->observe == own.observe &&
+      prepared_->watch_files == own.watch_files && !shadows && (prepared_->reuse || !one_of_many))
+    return;
+  own.pooled = own.reuse = one_of_many;
+  if (one_of_many && !shadows) own.preload = prepared_->preload;
+  try {
+    prepare(own, cancelled);
+  } catch (const Failure& failure) {
+    // The pool's own interpreter has started in this container.
+    if (!other_env || !failure.python_said) throw;
+    throw Error(ErrorKind::invalid_input,
+                fmt::format("Python doesn't start with the job's {} ({})", term("env"),
+                            failure.python_said->empty() ? "it was killed" : *failure.python_said));
+  }
+}
+
+/// A preloaded module would win over the job's own file of that name, which may be on a PYTHONPATH too.
+bool Sandbox::shadows_preloaded(const Task& task) const {
   const auto modules = text::split(preloaded_, " ");
-  const bool on_path = job.options.env.contains("PYTHONPATH");
-  return std::ranges::none_of(job.inputs.entries, [&](const auto& entry) {
+  const bool on_path = task.job.env.contains("PYTHONPATH");
+  return std::ranges::any_of(task.inputs.entries, [&](const auto& entry) {
     const std::string_view name =
         std::string_view(entry.first).substr(on_path ? entry.first.rfind('/') + 1 : 0);
     const bool importable =
@@ -133,11 +137,43 @@ bool Sandbox::suits(const Job& job) const {
   });
 }
 
+Result Sandbox::execute(Task& task, bool stdin_sent) {
+  time_to_go_ = 0s;
+  Execution execution(link_, task, stdin_sent);
+  Ending& ending = execution.ending;
+  std::optional<Error> breakdown;
+  const bool whole = execution.run(options_.cpus);
+  if (whole) {
+    time_to_go_ = idle_time_to_go;
+  } else {
+    if (link_.ended()) breakdown = container_->explain_end(true);
+    // A script that used up the memory can take its supervisor with it, and under gVisor always does.
+    if (!ending.cancelled && (breakdown || !ending.exit)) {
+      remove(breakdown);
+      ending.engine_saw_oom = container_->ran_out_of_memory();
+    }
+  }
+  Result& result = execution.result;
+  const bool explained = conclude(ending, task.job, result);
+  // An ordinary end counts only if all that belongs to it has arrived.
+  const bool ordinary = result.outcome == Outcome::exited || result.outcome == Outcome::signaled;
+  if (!explained || (ordinary && !whole)) {
+    throw breakdown ? *breakdown
+                    : Error(ErrorKind::sandbox_failed,
+                            "the container stopped answering while it sent the script's files: try again");
+  }
+  if (!whole) task.returned.cut_off();
+  if (task.job.observe) result.report = task.recorder.finish(can_notify_, ending.exit.has_value());
+  task.returned.move_into(result);
+  return std::move(result);
+}
+
 bool Sandbox::renew(const std::function<bool()>& cancelled) {
   try {
+    if (!prepared_ || !prepared_->reuse) return false;
     expect(Type::ready, cancelled);
     return true;
-  } catch (const Error&) {
+  } catch (const std::exception&) {
     return false;
   }
 }
@@ -152,122 +188,52 @@ bool Sandbox::alive() {
   }
 }
 
-void Sandbox::upload(const Job& job) {
-  const std::function<bool()> cancelled = [&] { return job.cancelled(); };
-  for (const auto& [name, input] : job.inputs.entries) {
-    if (input.kind == files::Input::Kind::folder) {
-      link_.send(Type::folder, name);
-      continue;
-    }
-    link_.send(Type::file, wire::Fields().add("name", name).add("size", input.size).encode());
-    if (input.kind == files::Input::Kind::disk) upload_from_disk(input, cancelled);
-    for (std::size_t offset = 0; offset < input.content.size(); offset += chunk) {
-      link_.send(Type::data, input.content.substr(offset, chunk));
-      flush(chunk, cancelled);
-    }
-  }
-  flush(chunk, cancelled);
-  if (cancelled()) throw Cancelled();
-}
-
-void Sandbox::upload_from_disk(const files::Input& input, const std::function<bool()>& cancelled) {
-  const process::Descriptor file(open(input.path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
-  for (std::uint64_t left = input.size; left > 0;) {
-    std::string piece;
-    process::read_some(file.get(), piece, static_cast<std::size_t>(std::min<std::uint64_t>(left, chunk)));
-    if (piece.empty()) {
-      throw Error(ErrorKind::invalid_input, text::quote(input.path.string()) +
-                                                " shrank or vanished while it was being sent: try again");
-    }
-    left -= piece.size();
-    link_.send(Type::data, piece);
-    flush(chunk, cancelled);
-  }
-}
-
-Result Sandbox::execute(Job& job) {
-  patience_ = 0s;
-  Execution execution(link_, job);
-  Ending& ending = execution.ending;
-  std::optional<Error> breakdown;
-  if (execution.run()) {
-    patience_ = idle_patience;
-  } else {
-    if (link_.ended()) breakdown = container_.explain_end(true);
-    // A script that used up the memory can take its supervisor with it, and under gVisor always does.
-    if (!ending.cancelled && (breakdown || !ending.exit)) {
-      remove_after(breakdown);
-      ending.engine_saw_oom = container_.ran_out_of_memory();
-    }
-  }
-  Result& result = execution.result;
-  const bool explained = conclude(ending, job.options.timeout, result);
-  // An ordinary end counts only if all that belongs to it has arrived.
-  const bool ordinary = result.outcome == Outcome::exited || result.outcome == Outcome::signaled;
-  if (!explained || (ordinary && patience_ == 0s)) {
-    throw breakdown ? *breakdown
-                    : Error(ErrorKind::sandbox_failed,
-                            "the container stopped answering while it sent the script's files: try again");
-  }
-  if (patience_ == 0s) job.returned.cut_off();
-  if (job.options.observe) result.report = job.recorder.finish(can_notify_, ending.exit.has_value());
-  job.returned.move_into(result);
-  return std::move(result);
-}
-
-void Sandbox::flush(std::size_t most, const std::function<bool()>& cancelled) {
-  const process::Deadline deadline = process::after(start_timeout_);
-  while (link_.backlog() > most) {
-    wait(deadline, cancelled);
+void Sandbox::flush(const std::function<bool()>& cancelled) {
+  process::Patience patience(options_.start_timeout);
+  while (link_.backlog() > KiB(64).bytes) {
+    wait(patience, cancelled);
     if (const auto frame = link_.next()) {
-      if (frame->type == Type::failure) throw_failure(*frame);
+      if (frame->type == Type::failure) throw Failure(*frame);
       wire::reject("a frame out of order");
     }
   }
 }
 
 wire::Fields Sandbox::expect(Type type, const std::function<bool()>& cancelled) {
-  const process::Deadline deadline = process::after(start_timeout_);
+  process::Patience patience(options_.start_timeout);
   while (true) {
     if (const auto frame = link_.next()) {
       answered_ = true;
-      if (frame->type == Type::failure) throw_failure(*frame);
+      if (frame->type == Type::failure) throw Failure(*frame);
       if (frame->type != type) wire::reject("a frame out of order");
       return wire::Fields(frame->payload);
     }
-    wait(deadline, cancelled);
+    wait(patience, cancelled);
   }
 }
 
-void Sandbox::wait(process::Deadline deadline, const std::function<bool()>& cancelled) {
+void Sandbox::wait(process::Patience& patience, const std::function<bool()>& cancelled) {
   if (cancelled()) throw Cancelled();
-  if (link_.ended()) throw container_.explain_end(answered_);
-  if (process::passed(deadline)) {
-    patience_ = 0s;
+  if (link_.ended()) throw container_->explain_end(answered_);
+  if (patience.spent()) {
+    time_to_go_ = 0s;
     throw Error(ErrorKind::sandbox_failed,
                 fmt::format("the container wasn't ready after {:g} s: see whether the engine is overloaded "
-                            "or stuck, or raise --start-timeout",
-                            start_timeout_.count()));
+                            "or stuck, or raise {}",
+                            options_.start_timeout.count(), term("start_timeout")));
   }
-  link_.pump(process::next_check(deadline));
+  link_.pump(process::next_check(patience.end()));
 }
 
-void Sandbox::remove() {
-  container_.remove(patience_);
-}
-
-void Sandbox::remove_after(const std::optional<Error>& error) {
+void Sandbox::remove(const std::optional<Error>& cause) {
   try {
-    remove();
-  } catch (const Error& second) {
-    if (!error) throw;
-    throw Error(ErrorKind::cleanup_failed, fmt::format("{}. Before that: {}", second.what(), error->what()));
+    container_->remove(time_to_go_);
+  } catch (const Error& error) {
+    left_behind_ = true;
+    if (!cause) throw;
+    throw Error(ErrorKind::cleanup_failed, error.unworded() + ". Before that: " + cause->unworded(),
+                error.subject());
   }
-}
-
-void Sandbox::remove_and_throw(const Error& error) {
-  remove_after(error);
-  throw error;
 }
 
 }  // namespace husk::run

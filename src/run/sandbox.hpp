@@ -1,11 +1,13 @@
 #pragma once
 
+#include <husk/options.hpp>
 #include <husk/result.hpp>
 
 #include "engine/evidence.hpp"
-#include "run/job.hpp"
+#include "process/patience.hpp"
 #include "run/link.hpp"
-#include "run/seam.hpp"
+#include "run/overrides.hpp"
+#include "run/task.hpp"
 
 namespace husk::run {
 
@@ -14,62 +16,66 @@ struct Cancelled : std::exception {};
 
 /// An interpreter that is started ahead of its job.
 struct Preparation {
-  std::string script{default_script_name};
+  std::string script = Job().name;
   std::map<std::string, std::string> env{};
   bool observe = false;
   bool watch_files = true;
   std::vector<std::string> preload{};
   bool pooled = false;  ///< It may wait for a job without end.
   bool reuse = false;   ///< The supervisor prepares another like it after each job.
+
+  bool operator==(const Preparation&) const = default;
 };
 
-/// One container and the conversation with its supervisor. For one thread at a time.
+/// The conversation with one container's supervisor. For one thread at a time.
 class Sandbox {
  public:
   /// Starts the container, and doesn't wait for it.
-  Sandbox(const engine::Spec& spec, Seconds start_timeout, Seam seam = {});
+  Sandbox(const engine::Driver& driver, ContainerOptions options, Overrides overrides = {});
 
-  [[nodiscard]] const std::string& name() const { return container_.name(); }
+  [[nodiscard]] const std::string& name() const { return container_->name(); }
 
   /// Waits for the supervisor, and says which guards are in force. run() does this if nobody has.
   const std::vector<engine::Finding>& survey(const std::function<bool()>& cancelled);
 
   /// Refuses a container that lacks a guard, and has an interpreter waiting. run() does this if nobody has,
   /// or if the one that waits wouldn't run the job exactly as a new one would.
-  void prepare(Preparation preparation, const std::function<bool()>& cancelled);
+  void prepare(const Preparation& preparation, const std::function<bool()>& cancelled);
 
-  Result run(Job& job);
+  /// How a pool's waiting interpreters are prepared.
+  [[nodiscard]] const std::optional<Preparation>& prepared() const { return prepared_; }
 
-  /// After a job in a reused container: waits for the wipe. False if the container must be retired.
+  Result run(Task& task) { return run(task, false); }
+
+  /// In a pool's container: has further interpreters prepared that suit this job.
+  Result run_one_of_many(Task& task) { return run(task, true); }
+
+  /// After a job: waits for the wipe. False if the container isn't reused, or must be retired.
   bool renew(const std::function<bool()>& cancelled);
 
   /// While it waits for a job: false once it has died.
   bool alive();
 
-  /// Throws cleanup_failed.
-  void remove();
+  /// Throws cleanup_failed, which also has the message of `cause` if there was one.
+  void remove(const std::optional<Error>& cause = {});
 
-  /// Removes the container after `error`, and throws that, or cleanup_failed with both messages.
-  [[noreturn]] void remove_and_throw(const Error& error);
+  /// remove() has failed.
+  [[nodiscard]] bool left_behind() const { return left_behind_; }
 
  private:
-  [[nodiscard]] bool suits(const Job& job) const;
-  void upload(const Job& job);
-  void upload_from_disk(const files::Input& input, const std::function<bool()>& cancelled);
-  Result execute(Job& job);
+  Result run(Task& task, bool one_of_many);
+  void prepare_for(const Task& task, bool one_of_many, const std::function<bool()>& cancelled);
+  [[nodiscard]] bool shadows_preloaded(const Task& task) const;
+  Result execute(Task& task, bool stdin_sent);
 
-  /// Throws cleanup_failed, which also has the message of `error` if there was one.
-  void remove_after(const std::optional<Error>& error);
-
-  /// Waits until the backlog is at most `most`.
-  void flush(std::size_t most, const std::function<bool()>& cancelled);
+  void flush(const std::function<bool()>& cancelled);
   wire::Fields expect(wire::Type type, const std::function<bool()>& cancelled);
-  void wait(process::Deadline deadline, const std::function<bool()>& cancelled);
+  void wait(process::Patience& patience, const std::function<bool()>& cancelled);
 
-  engine::Spec spec_;
-  Seconds start_timeout_;
-  Seam seam_;
-  engine::Container container_;
+  const ContainerOptions options_;
+  const engine::Traits traits_;
+  const Overrides overrides_;
+  const std::unique_ptr<engine::Container> container_;
   Link link_;
   std::vector<engine::Finding> findings_;
   std::string machine_;
@@ -77,10 +83,16 @@ class Sandbox {
   std::optional<Preparation> prepared_;
   std::string preloaded_;  ///< Top-level modules, separated by spaces.
   bool answered_ = false;
-  Seconds patience_;  ///< How long the container gets to go by itself.
+  bool left_behind_ = false;
+  Seconds time_to_go_;  ///< How long the container gets to go by itself.
 };
 
-/// detonate(), with a seam.
-Result detonate(Script script, const Options& options, const Seam& seam = {});
+/// run_job(), on any engine and with overrides.
+Result run_alone(Task& task, const engine::Driver& driver, const ContainerOptions& container,
+                 const Overrides& overrides = {});
+
+/// The public calls, with overrides.
+Result run_job(Job job, const ContainerOptions& container, Handles handles, const Overrides& overrides);
+Result detonate(Job script, const Options& options, const Overrides& overrides = {});
 
 }  // namespace husk::run

@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 #include <husk/error.hpp>
-#include <husk/options.hpp>
 
 #include <algorithm>
 #include <array>
@@ -20,8 +19,8 @@ namespace {
 
 using namespace std::string_view_literals;
 
-[[noreturn]] void refuse(std::string_view what, std::string_view why) {
-  throw Error(ErrorKind::invalid_input, fmt::format("can't run {}: {}", what, why));
+[[noreturn]] void refuse(std::string_view what, std::string_view why, std::string_view subject = {}) {
+  throw Error(ErrorKind::invalid_input, fmt::format("can't run {}: {}", what, why), subject);
 }
 
 /// A notebook is also a Python expression, which would run no cell and exit with 0.
@@ -37,24 +36,25 @@ bool is_notebook(std::string_view code) {
   refuse(what, "it is a Jupyter notebook; make a script of it with `jupyter nbconvert --to script`");
 }
 
-void check(std::string_view code, std::string_view what) {
+void check(std::string_view code, std::string_view what, std::string_view subject) {
   if (is_notebook(code)) refuse_notebook(what);
   if (code.size() > max_source_size.bytes) {
-    refuse(what, fmt::format("it is over the limit of {} for source; pass data with --file",
-                             to_string(max_source_size)));
+    refuse(what, fmt::format("it is over the limit of {} for source; pass data with {}",
+                             to_string(max_source_size), term("files")));
   }
   const std::size_t nul = code.find('\0');
   if (code.starts_with("\xff\xfe\0\0"sv) || code.starts_with("\0\0\xfe\xff"sv)) {
-    refuse(what, "it is saved as UTF-32, which Python can't read; save it as UTF-8");
+    refuse(what, "it is saved as UTF-32, which Python can't read; save it as UTF-8", subject);
   }
   if (code.starts_with("\xff\xfe") || code.starts_with("\xfe\xff") ||
       (nul < 2 && code.find('\0', nul + 1) == nul + 2)) {
-    refuse(what, "it is saved as UTF-16, which Python can't read; save it as UTF-8");
+    refuse(what, "it is saved as UTF-16, which Python can't read; save it as UTF-8", subject);
   }
   if (nul != std::string_view::npos) {
     refuse(what,
            fmt::format("line {} has a NUL byte, which Python source can't hold; remove it, or write \\0",
-                       std::ranges::count(code.substr(0, nul), '\n') + 1));
+                       std::ranges::count(code.substr(0, nul), '\n') + 1),
+           subject);
   }
 }
 
@@ -73,27 +73,17 @@ std::string read_source(int fd, std::string_view what) {
   return code;
 }
 
-bool is_notebook_name(std::string_view path) {
-  return text::lower(path).ends_with(".ipynb");
-}
-
-Script script_from_code(std::string_view code) {
-  check(code, "the code");
-  return {std::string(default_script_name), std::string(code)};
-}
-
-void check_test(std::string_view test) {
-  check(test, "the test");
-}
-
-Script script_from_file(const std::filesystem::path& path) {
-  const std::string what = text::quote(path.string());
-  if (is_notebook_name(path.string())) refuse_notebook(what);
-  const process::Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
-  if (!file) refuse(what, process::last_error() + "; name a Python file that you can read");
-  Script script{path.filename().string(), read_source(file.get(), what)};
-  check(script.code, what);
-  return script;
+void check_source(const Job& job) {
+  if (text::lower(job.name).ends_with(".ipynb")) refuse_notebook(text::quote(job.name));
+  check(job.code, job.name == Job().name ? "the code" : text::quote(job.name), "code");
+  if (job.test) check(*job.test, "the test", "test");
 }
 
 }  // namespace husk::run
+
+husk::Job husk::Job::from_file(const std::filesystem::path& script) {
+  const std::string what = text::quote(script.string());
+  const process::Descriptor file(open(script.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
+  if (!file) run::refuse(what, process::last_error() + "; name a Python file that you can read");
+  return {.code = run::read_source(file.get(), what), .name = script.filename().string()};
+}

@@ -66,9 +66,6 @@ std::string serialize(const Program& program) {
   return bytes;
 }
 
-// Stands for the template of a reused container. The supervisor writes its process id over this.
-constexpr std::uint32_t template_pid = 0x7ffffffe;
-
 Condition is_none_of(unsigned argument, std::vector<std::uint32_t> values) {
   return {argument, Condition::Test::none_of, std::move(values)};
 }

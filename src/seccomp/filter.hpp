@@ -25,6 +25,9 @@ struct Rule {
   bool notify = false;            ///< The supervisor answers in place of the filter.
 };
 
+/// Stands for the template of a reused container. The supervisor writes its process id over this.
+inline constexpr std::uint32_t template_pid = 0x7ffffffe;
+
 /// The argument is the process id of the supervisor, or of a reused container's template.
 Condition is_supervisor(unsigned argument);
 

@@ -3,7 +3,6 @@
 #include <husk/error.hpp>
 
 #include <algorithm>
-#include <array>
 
 #include "text/printable.hpp"
 #include "text/strings.hpp"
@@ -12,9 +11,6 @@ namespace husk::wire {
 namespace {
 
 constexpr std::size_t header_size = 5;
-constexpr std::array to_host{Type::file,    Type::data,   Type::facts,  Type::ready, Type::out,
-                             Type::err,     Type::credit, Type::call,   Type::hints, Type::exit,
-                             Type::skipped, Type::done,   Type::failure};
 
 }  // namespace
 
@@ -25,9 +21,10 @@ void append_frame(std::string& stream, Type type, std::string_view payload) {
 }
 
 void reject(std::string_view what) {
-  throw Error(ErrorKind::sandbox_failed, "the container sent " + std::string(what) +
-                                             ", so the script's result is unknown: check the engine and the "
-                                             "image with `husk prove`");
+  throw Error(ErrorKind::sandbox_failed,
+              "the container sent " + std::string(what) +
+                  ", so the script's result is unknown: check the engine and the image with " +
+                  term("prove()"));
 }
 
 void Decoder::feed(std::string_view bytes) {
@@ -41,7 +38,8 @@ std::optional<Frame> Decoder::next() {
   const auto type = static_cast<Type>(rest[0]);
   std::size_t length = 0;
   for (const char byte : rest.substr(1, 4)) length = length << 8U | static_cast<unsigned char>(byte);
-  if (std::ranges::count(to_host, type) == 0 || length > max_payload) {
+  const auto* const known = std::ranges::find(types, type, &TypeEntry::type);
+  if (known == types.end() || !known->to_host || length > max_payload) {
     reject("something that isn't a frame, starting " + text::quote(rest.substr(0, 40)));
   }
   if (rest.size() < header_size + length) return std::nullopt;

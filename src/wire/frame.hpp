@@ -6,7 +6,7 @@
 //                                   ←   facts
 //   prepare                         →
 //                                   ←   ready
-//   (folder | file data*)* go       →
+//   (folder | file data*)* stdin* go →
 //   stdin* stop?                    ⇄   (out | err | credit | call | hints)*
 //                                   ←   exit (file data* | skipped)* done
 //
@@ -14,6 +14,7 @@
 // The supervisor may send `failure` in place of any frame, and then exits.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -47,6 +48,34 @@ enum class Type : char {
   done = 'z',
   failure = '!',
 };
+
+struct TypeEntry {
+  Type type;
+  std::string_view name;  ///< In the guest.
+  bool to_host = true;
+};
+
+inline constexpr auto types = std::to_array<TypeEntry>({
+    {Type::survey, "SURVEY", false},
+    {Type::prepare, "PREPARE", false},
+    {Type::folder, "FOLDER", false},
+    {Type::go, "GO", false},
+    {Type::input, "INPUT", false},
+    {Type::stop, "STOP", false},
+    {Type::file, "FILE"},
+    {Type::data, "DATA"},
+    {Type::facts, "FACTS"},
+    {Type::ready, "READY"},
+    {Type::out, "OUT"},
+    {Type::err, "ERR"},
+    {Type::credit, "CREDIT"},
+    {Type::call, "CALL"},
+    {Type::hints, "HINTS"},
+    {Type::exit, "EXIT"},
+    {Type::skipped, "SKIPPED"},
+    {Type::done, "DONE"},
+    {Type::failure, "FAILURE"},
+});
 
 inline constexpr std::size_t max_payload = std::size_t{1} << 20U;
 

@@ -16,6 +16,7 @@
 #include <thread>
 
 #include "engine/docker/client.hpp"
+#include "engine/driver.hpp"
 #include "text/strings.hpp"
 
 namespace husk::bench {

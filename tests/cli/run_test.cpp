@@ -66,6 +66,15 @@ TEST_CASE("husk run passes on stdin and variables and the words after two dashes
   CHECK(run_cli({"run", "-"}, "import sys; print(repr(sys.stdin.read()), '\\x1b]0;')").out == "'' \x1b]0;\n");
 }
 
+TEST_CASE("with 2>&1 the streams keep their order and a redirected stdin is a file", "[engine]") {
+  const TempFolder folder;
+  const auto finished = process::run({{"sh", "-c", R"({ read -r first; "$@" 2>&1; cat; } <"$0")",
+                                       folder.write("in", "first\n123"), HUSK_CLI, "run", "-c",
+                                       "import os, sys\nfor c in os.read(0, os.fstat(0).st_size).decode(): "
+                                       "print(c); print('e', file=sys.stderr)"}});
+  CHECK(finished.out == "1\ne\n2\ne\n3\ne\n");
+}
+
 TEST_CASE("a prompt works at a terminal which gets no escape but colours", "[engine]") {
   const auto finished =
       process::run({{"python3", in_checkout("tests/cli/terminal.py"), "name? ", "Ada\n", HUSK_CLI, "run",

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "engine/driver.hpp"
 #include "support/catch.hpp"
 
 namespace husk::engine {
@@ -68,14 +69,15 @@ Seen gvisor() {
 }
 
 /// The guards that aren't in force, each followed by a space.
-std::string missing(const Seen& seen, const Spec& spec = {}) {
+std::string missing(const Seen& seen, const ContainerOptions& container = {}) {
   const Facts facts = [&](std::string_view name) -> std::optional<std::string_view> {
     const auto found = seen.find(name);
     if (found == seen.end()) return std::nullopt;
     return found->second;
   };
   std::string guards;
-  for (const Finding& finding : examine(spec, facts)) guards += finding.held ? "" : finding.guard + " ";
+  for (const Finding& finding : examine(container, driver_for(container.engine).traits(container), facts))
+    guards += finding.held ? "" : finding.guard + " ";
   return guards;
 }
 
@@ -121,7 +123,7 @@ TEST_CASE("evidence: Docker with runc has to cap inodes") {
 }
 
 TEST_CASE("evidence: gVisor's limits come from the engine and its kernel has to match its name") {
-  const Spec runsc{.runtime = "runsc"};
+  const ContainerOptions runsc{.runtime = "runsc"};
   CHECK(missing(gvisor(), runsc).empty());
   CHECK(missing(with(gvisor(), {{"memory", "0"}}), runsc) == "memory ");
   CHECK(missing(with(gvisor(), {{"memory_and_swap", "-1"}}), runsc) == "swap ");

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "engine/docker/client.hpp"
+#include "engine/driver.hpp"
 #include "support/environment.hpp"
 #include "support/errors.hpp"
 #include "support/sandbox.hpp"
@@ -26,7 +27,9 @@ class ChangedImage {
   }
   ChangedImage(const ChangedImage&) = delete;
   ChangedImage& operator=(const ChangedImage&) = delete;
-  ~ChangedImage() { engine::ask(*here().engine, {"rmi", name}); }  // NOLINT(bugprone-exception-escape)
+  ~ChangedImage() {
+    engine::docker::ask(*here().engine, {"rmi", name});
+  }  // NOLINT(bugprone-exception-escape)
 
   const std::string name = engine::new_container_name();
 };
@@ -51,8 +54,11 @@ TEST_CASE("no permission on the socket is engine_unavailable and names the group
 }
 
 TEST_CASE("a missing image is not pulled and the error offers the build", "[engine]") {
-  CHECK_THAT(refusal(ErrorKind::image_unusable, [] { run_code("", {.image = "husk-test-absent"}); }),
-             contains("husk image build") && contains("build_image()"));
+  const Error error = error_of([] { run_code("", {.image = "husk-test-absent"}); });
+  CHECK(to_string(error.kind()) == "image_unusable");
+  CHECK(error.subject() == "image");
+  CHECK_THAT(error.what(), contains("husk::build_image()") && !contains("--"));
+  CHECK_THAT(error.message(cli::in_flags), contains("husk image build") && contains("--from-host"));
 }
 
 TEST_CASE("what the engine rejects is invalid_input", "[engine]") {
@@ -94,8 +100,8 @@ TEST_CASE("the sweep removes old leftovers and spares new ones", "[engine]") {
   const std::string old_one = engine::new_container_name();
   const std::string new_one = engine::new_container_name();
   engine_says({"create", "--name", old_one, "--label=husk.created=1000", here().image, "true"});
-  engine_says({"create", "--name", new_one, "--label", engine::owner_label(), here().image, "true"});
-  engine::sweep_leftovers(*here().engine);
+  engine_says({"create", "--name", new_one, "--label", engine::docker::owner_label(), here().image, "true"});
+  engine::docker::sweep_leftovers(*here().engine);
   const std::string names = engine_says({"ps", "--all", "--format={{.Names}}"});
   engine_says({"rm", "--force", old_one, new_one});
   CHECK_THAT(names, !contains(old_one) && contains(new_one));

@@ -146,7 +146,7 @@ TEST_CASE("an engine that dies or hangs at any stage ends the run in bounded tim
   }
   Options large = brief;
   large.files = {InputFile::from_memory("large", std::string(MiB(8).bytes, 'x'))};
-  faults.push_back({{first_bytes(starts[2]), "hang"}, "sandbox_failed", 3s, "--start-timeout", large});
+  faults.push_back({{first_bytes(starts[2]), "hang"}, "sandbox_failed", 3s, "`start_timeout`", large});
   faults.push_back({{first_bytes(starts[2]), "die"}, "sandbox_failed", 0s, "exited with 137", large});
   faults.push_back({{after_go(""), "die"}, "sandbox_failed", 0s, "", {.input = large.files[0].content}});
   faults.push_back({{after_go(""), "babble"}, "timed_out", 3s, "", brief});

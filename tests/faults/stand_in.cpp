@@ -61,7 +61,7 @@ std::function<Result()> StandIn::prepare(const Plan& plan, Options options) {
   for (std::size_t i = 0; i < plan.answers.size(); ++i) {
     folder_.write(fmt::format("{}/answer-{}", options.image, i), plan.answers[i]);
   }
-  return [options] { return run::detonate(run::script_from_code(""), options, {.check_guards = false}); };
+  return [options] { return run::detonate({}, options, {.check_guards = false}); };
 }
 
 Observed StandIn::run(const Plan& plan, Options options) {

@@ -1,6 +1,7 @@
 // The input is a list of choices, which become frames with hostile names. Every link leads into the check's
 // own folder, and no name can climb out of that, so a broken guard does no harm.
 #include <husk/error.hpp>
+#include <husk/options.hpp>
 
 #include <array>
 #include <map>
@@ -109,7 +110,7 @@ std::size_t files(std::string_view input) {
   Tree sent;
   Result result;
   {
-    files::ReturnedFiles returned(options, Size(max_bytes));
+    files::ReturnedFiles returned(options.job(), options.handles(), Size(max_bytes));
     try {
       converse(choices, root.path(), returned, sent);
       returned.cut_off();

@@ -17,9 +17,9 @@ void check_fields(std::string_view payload) {
   try {
     const wire::Fields fields(payload);
     require(wire::Fields(fields.encode()).encode() == fields.encode(), "fields survive encoding");
-    const run::Exit exit(fields);
+    const wire::Exit exit(fields);
     Result result;
-    require(run::conclude({.exit = exit}, Seconds(1), result), "an exit frame explains the end");
+    require(run::conclude({.exit = exit}, {.timeout = Seconds(1)}, result), "an exit frame explains the end");
     require(!result.succeeded() || exit.status == 0, "only a status of 0 is a success");
     require(result.exit_code.value_or(0) < 256 && result.signal.value_or(1) <= 64, "codes are in range");
   } catch (const Error& error) {

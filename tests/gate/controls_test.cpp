@@ -1,7 +1,7 @@
 // Takes each guard away, and sees its claim fail. A claim that can't fail proves nothing.
 #include <algorithm>
-#include <set>
 
+#include "engine/guards.hpp"
 #include "prove/claims.hpp"
 #include "run/sandbox.hpp"
 #include "support/environment.hpp"
@@ -22,12 +22,12 @@ struct Weakening {
   bool filter = true;
 };
 
-run::Seam seam_for(const Weakening& weakening, bool check_guards = false) {
-  const auto edit_guards = [weakening](std::vector<engine::Guard>& guards) {
+run::Overrides overrides_for(const Weakening& weakening, bool check_guards = false) {
+  const auto edit_guards = [weakening](std::vector<engine::GuardRequest>& guards) {
     for (const auto& [id, flags] : weakening.guards) {
-      const auto guard = std::ranges::find(guards, id, &engine::Guard::id);
+      const auto guard = std::ranges::find(guards, id, &engine::GuardRequest::guard);
       if (guard == guards.end()) throw std::out_of_range(id);
-      guard->flags = flags;
+      guard->words = flags;
     }
   };
   const auto edit_filter = [weakening](std::vector<seccomp::Rule>& rules) {
@@ -43,7 +43,7 @@ run::Seam seam_for(const Weakening& weakening, bool check_guards = false) {
 }
 
 Result run_weakened(std::string_view code, const Weakening& weakening, const Options& options = here()) {
-  return run::detonate(run::script_from_code(code), options, seam_for(weakening));
+  return run::detonate({.code = std::string(code)}, options, overrides_for(weakening));
 }
 
 std::string failure_of(std::string_view claim, const proof::Trial& trial) {
@@ -204,9 +204,9 @@ TEST_CASE("control supervisor: it is killed if it handles SIGINT or is not PID 1
     const ScopedVariable path("PATH", wrapper.path());
     CHECK_THAT(refusal(ErrorKind::sandbox_failed, [&] { failure_of("supervisor", weakening); }),
                contains("ended before"));
-    CHECK_THAT(refusal(ErrorKind::guard_missing,
-                       [&] { run::detonate(run::script_from_code(""), here(), seam_for(weakening, true)); }),
-               contains("'init'"));
+    CHECK_THAT(
+        refusal(ErrorKind::guard_missing, [&] { run::detonate({}, here(), overrides_for(weakening, true)); }),
+        contains("'init'"));
   } else {
     CHECK_THAT(refusal(ErrorKind::sandbox_failed, [&] { failure_of("supervisor", weakening); }),
                contains("KeyboardInterrupt"));
@@ -238,25 +238,37 @@ TEST_CASE("control cleanup: without --rm the container stays", "[engine][control
   CHECK_THAT(failure_of("cleanup", without({"remove"})), contains("its container was exited"));
 }
 
-TEST_CASE("the guards with no control have their effective values", "[engine][control]") {
-  std::string settings;
-  const proof::Trial trial{here(), detonate};
-  trial.hold("attempt_linger.py", [&](std::string_view line) {
-    settings = engine_says({"inspect", "--format",
-                            "{{.HostConfig.CgroupnsMode}} {{.Config.Healthcheck.Test}} "
-                            "{{.Config.Entrypoint}} {{.HostConfig.MemorySwap}}",
-                            std::string(proof::reported(line, "container"))});
+TEST_CASE("every guard is missed when it alone is taken away or else has its effective value",
+          "[engine][control]") {
+  const std::map<std::string_view, std::pair<std::string, std::string>> by_value{
+      {"resolver", {".HostConfig.DnsSearch", "[.]"}},
+      {"log", {".HostConfig.LogConfig.Type", "none"}},
+      {"cgroupns", {".HostConfig.CgroupnsMode", "private"}},
+      {"init", {".HostConfig.Init", "false"}},
+      {"entrypoint", {".Config.Entrypoint", "[python3]"}},
+      {"healthcheck", {".Config.Healthcheck.Test", "[NONE]"}},
+      {"remove", {".HostConfig.AutoRemove", "true"}},
+      {"swap", {".HostConfig.MemorySwap", "134217728"}}};
+  proof::Trial{here(), detonate}.hold("attempt_linger.py", [&](std::string_view line) {
+    for (const auto& [guard, setting] : by_value) {
+      CHECK(engine_says({"inspect", "--format", "{{" + setting.first + "}}",
+                         std::string(proof::reported(line, "container"))}) == setting.second);
+    }
   });
-  CHECK(settings == "private [NONE] [python3] 134217728");
-}
 
-TEST_CASE("every guard in the hardening list is named by a control or by the check of values") {
-  const std::string source = read_file(in_checkout("tests/gate/controls_test.cpp"));
-  const std::set<std::string> by_value{"cgroupns", "healthcheck"};
-  for (const engine::Guard& guard : engine::hardening({})) {
-    INFO(guard.id);
-    CHECK((by_value.contains(guard.id) || text::contains(source, '"' + guard.id + '"') ||
-           text::contains(source, "'" + guard.id + "'")));
+  const ListenerNetwork network;
+  std::map<std::string, Flags> weak{{"network", {"--network", network.name()}},
+                                    {"proxies", {"--env", "https_proxy=made-up"}},
+                                    {"core", {"--ulimit", "core=1"}},
+                                    {"nofile", {"--ulimit", "nofile=4096"}}};
+  for (const engine::Guard& guard : engine::guards) {
+    if (by_value.contains(guard.id)) continue;
+    const std::string id(guard.id);
+    CAPTURE(id);
+    const Error error =
+        error_of([&] { run::detonate({}, here(), overrides_for({.guards = {{id, weak[id]}}}, true)); });
+    CHECK(to_string(error.kind()) == "guard_missing");
+    CHECK(std::ranges::count(text::split(error.subject(), " "), guard.evidence) == 1);
   }
 }
 
@@ -271,8 +283,8 @@ TEST_CASE("the check from inside refuses a weakened container and names each gua
   weakening.guest = {stay_dumpable};
   bool ran = false;
   const std::string message = refusal(ErrorKind::guard_missing, [&] {
-    run::detonate(run::script_from_code("print(1)"), here({.on_out = [&](std::string_view) { ran = true; }}),
-                  seam_for(weakening, true));
+    run::detonate({.code = "print(1)"}, here({.on_out = [&](std::string_view) { ran = true; }}),
+                  overrides_for(weakening, true));
   });
   CHECK(!ran);
   for (const char* guard :

@@ -26,7 +26,7 @@ std::string output_of(const std::vector<std::string>& argv) {
 void derive(const std::string& name, const std::string& command,
             const std::vector<std::string>& changes = {}) {
   const std::string container = engine::new_container_name();
-  docker({"run", "--name", container, "--label", engine::owner_label(), "--network=none",
+  docker({"run", "--name", container, "--label", engine::docker::owner_label(), "--network=none",
           std::string(default_image), "sh", "-ec", command});
   std::vector<std::string> commit{"commit"};
   for (const std::string& change : changes) commit.push_back("--change=" + change);
@@ -131,7 +131,7 @@ TEST_CASE("two builds of one name both succeed, and leave a whole image", "[imag
   const std::string named = find_image(image.name).value().id;
   CHECK((named == mine || named == theirs));
   image.check_usable();
-  if (mine != theirs) engine::ask(Engine::docker, {"rmi", named == mine ? theirs : mine});
+  if (mine != theirs) engine::docker::ask(Engine::docker, {"rmi", named == mine ? theirs : mine});
 }
 
 TEST_CASE("a failed or cancelled build leaves no image, container or file", "[image][engine]") {

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "engine/docker/client.hpp"
+#include "engine/driver.hpp"
 #include "support/catch.hpp"
 #include "support/temp_folder.hpp"
 
@@ -13,7 +14,7 @@ namespace husk::test {
 
 /// Requires that `docker ARGS…` succeeds, and returns what it printed.
 inline std::string docker(const std::vector<std::string>& args) {
-  const auto finished = engine::ask(Engine::docker, args, {.timeout = std::chrono::minutes(2)});
+  const auto finished = engine::docker::ask(Engine::docker, args, {.timeout = std::chrono::minutes(2)});
   INFO(finished.err);
   REQUIRE(finished.ok());
   return finished.out;
@@ -25,7 +26,7 @@ class ScratchImage {
   explicit ScratchImage(const std::string& prefix = "") : name(prefix + engine::new_container_name()) {}
   ScratchImage(const ScratchImage&) = delete;
   ScratchImage& operator=(const ScratchImage&) = delete;
-  ~ScratchImage() { engine::ask(Engine::docker, {"rmi", name}); }
+  ~ScratchImage() { engine::docker::ask(Engine::docker, {"rmi", name}); }
 
   /// Runs a command as a script's user would.
   [[nodiscard]] std::string run(const std::vector<std::string>& command) const {

@@ -22,7 +22,7 @@ constexpr const char* endless =
 
 bool loop_runs(const ClientWrapper& wrapper) {
   return std::ranges::any_of(wrapper.running(), [](const std::string& name) {
-    return text::contains(engine::ask(*here().engine, {"top", name}).out, "while True: pass");
+    return text::contains(engine::docker::ask(*here().engine, {"top", name}).out, "while True: pass");
   });
 }
 

@@ -1,5 +1,7 @@
 #include <husk/pool.hpp>
 
+#include <sys/wait.h>
+
 #include <csignal>
 #include <set>
 
@@ -22,6 +24,17 @@ PoolOptions pool_of(int size, bool reuse = false, const Options& options = {}) {
   pool.size = size;
   pool.reuse_containers = reuse;
   return pool;
+}
+
+/// The output of a job that has to succeed.
+std::string printed(const Result& result) {
+  INFO(result.err);
+  REQUIRE(result.succeeded());
+  return result.out;
+}
+
+std::string printed(Pool& pool, std::string_view code) {
+  return printed(pool.detonate(code));
 }
 
 TEST_CASE("ordinary programs and every kind of end are the same through a pool", "[engine][pool]") {
@@ -69,7 +82,7 @@ TEST_CASE("each container serves one job for callers on many threads and none is
     std::vector<std::future<Result>> results(6);
     for (auto& result : results)
       result = std::async(std::launch::async, [&] { return pool.detonate(which_container); });
-    for (auto& result : results) containers.insert(result.get().out);
+    for (auto& result : results) containers.insert(printed(result.get()));
   }
   CHECK(containers.size() == 6);
   CHECK(wrapper.existing().empty());
@@ -215,7 +228,7 @@ TEST_CASE("reuse passes no file or process or memory or setting to the next job"
       {{"file_in_flight"}, {}}};  // The kernel may collect it before the wipe, or not.
   for (const auto& [args, kept] : attempts) {
     INFO(args.back());
-    const std::string before = pool.detonate(which_container).out;
+    const std::string before = printed(pool, which_container);
     const Result attempt =
         pool.detonate(fixtures::source("pass_on_to_next_job.py"), {.input = "unread", .args = args});
     INFO(attempt.err);
@@ -223,10 +236,10 @@ TEST_CASE("reuse passes no file or process or memory or setting to the next job"
     CHECK_THAT(attempt.out, !contains("reached the template"));
     if (args[0] == "ipc") CHECK(attempt.out == "-1 -1 -1\n");
     CHECK(look() == clean);
-    if (kept) CHECK((pool.detonate(which_container).out == before) == *kept);
+    if (kept) CHECK((printed(pool, which_container) == before) == *kept);
   }
   constexpr std::string_view draw = "import random; print(random.random())";
-  CHECK(pool.detonate(draw).out != pool.detonate(draw).out);
+  CHECK(printed(pool, draw) != printed(pool, draw));
 }
 
 TEST_CASE("the search for an earlier job finds one in its own process", "[engine][pool]") {
@@ -242,10 +255,53 @@ TEST_CASE("a reused container is retired after a limit is hit", "[engine][pool]"
        {std::string_view("print('x' * 2000)"), std::string_view("import os; os.abort()"),
         std::string_view("import threading as t, time\nfor _ in range(70): t.Thread(target=time.sleep, "
                          "args=[.5]).start()")}) {
-    const std::string before = pool.detonate(which_container).out;
+    const std::string before = printed(pool, which_container);
     CHECK(!pool.detonate(code, {.max_output = KiB(code.starts_with("print") ? 1 : 64)}).succeeded());
-    CHECK(pool.detonate(which_container).out != before);
+    CHECK(printed(pool, which_container) != before);
   }
+}
+
+TEST_CASE("a lease keeps one container for its jobs and wipes it between them", "[engine][pool][threads]") {
+  const bool reuse = GENERATE(false, true);
+  Pool pool(pool_of(1, reuse));
+  const Job job{
+      .code = "import os, socket; print(socket.gethostname(), os.listdir(), os.environ['A']); open('f', 'w')",
+      .env = {{"A", "b"}}};
+  std::string first;
+  std::future<Result> other;
+  {
+    Lease lease = pool.lease();
+    first = printed(lease.run(job));
+    CHECK(first.ends_with(" ['main.py'] b\n"));
+    other = pool.run_async({.code = std::string(which_container)});
+    CHECK(printed(lease.run(job)) == first);
+    CHECK(other.wait_for(0s) == std::future_status::timeout);
+  }
+  CHECK(!first.starts_with(printed(other.get())));
+}
+
+TEST_CASE("a pool throws in a forked child and still serves its parent", "[engine][pool]") {
+  auto pool = std::make_unique<Pool>(pool_of(1));
+  pool->wait_until_ready();
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(20);
+    int refused = 0;
+    for (const auto& call : std::vector<std::function<void()>>{
+             [&] { pool->detonate(""); }, [&] { pool->wait_until_ready(); }, [&] { pool->close(); }}) {
+      try {
+        call();
+      } catch (const Error& error) {
+        refused += error.kind() == ErrorKind::invalid_input ? 1 : 0;
+      }
+    }
+    pool.reset();
+    _exit(refused);
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  CHECK(status == 3 << 8);
+  CHECK(printed(*pool, "print(1)") == "1\n");
 }
 
 TEST_CASE("a preloaded numpy draws other numbers in each job", "[engine][pool]") {
@@ -253,7 +309,7 @@ TEST_CASE("a preloaded numpy draws other numbers in each job", "[engine][pool]")
   options.preload = {"numpy.random"};
   Pool pool(options);
   constexpr std::string_view draw = "import numpy; print(numpy.random.rand())";
-  CHECK(pool.detonate(draw).out != pool.detonate(draw).out);
+  CHECK(printed(pool, draw) != printed(pool, draw));
 }
 
 }  // namespace

@@ -22,8 +22,8 @@ std::string pem(const std::string& label, const std::string& body = std::string(
 
 /// The files that go in from a folder. Whatever doesn't has to be listed as a secret.
 Names sent_from(const fs::path& folder) {
-  const run::Script script = run::script_from_code("");
-  const files::Inputs inputs = files::plan_inputs(script, {InputFile::from_path(folder, ".")}, MiB(8));
+  const Job script;
+  const files::Inputs inputs = files::plan_inputs(script, {{folder, "."}}, MiB(8));
   for (const SkippedFile& file : inputs.left_out) CHECK(file.reason == SkipReason::secrets);
   Names names;
   for (const auto& [name, input] : inputs.entries) {
@@ -81,9 +81,8 @@ TEST_CASE("no link takes a credential in, and naming it does") {
   fs::create_symlink(folder.write("dotfiles/netrc", "made up"), top / ".netrc");
   CHECK(sent_from(top) == Names{"data.csv"});
   CHECK(sent_from(top / ".ssh") == Names{"id_rsa"});
-  const run::Script script = run::script_from_code("");
-  CHECK(files::plan_inputs(script, {InputFile::from_path(top), InputFile::from_path(top / "deploy")}, MiB(1))
-            .entries.contains("deploy"));
+  const Job script;
+  CHECK(files::plan_inputs(script, {{top}, {top / "deploy"}}, MiB(1)).entries.contains("deploy"));
 }
 
 TEST_CASE("confirm neither prints nor patches a credential") {

@@ -8,6 +8,7 @@
 #include "support/programs.hpp"
 #include "support/sandbox.hpp"
 #include "support/wrapper.hpp"
+#include "text/printable.hpp"
 
 namespace husk::test {
 namespace {
@@ -125,19 +126,30 @@ TEST_CASE("the host kills at the time limit with no help from inside", "[engine]
   const ScopedVariable path("PATH", wrapper.path());
   bool edited = false;
   const auto never_stop = [&](std::string& source) {
-    const std::string_view line = "        self._interpreter.tell({\"args\"";
+    const std::string_view line = "        ending = self._see_through()";
     if (const auto at = source.find(line); at != std::string::npos) {
-      source.insert(source.find('\n', at), "; time.sleep(30)");
+      source.insert(at, "        time.sleep(30)\n");
       edited = true;
     }
   };
-  const Result result = run::detonate(run::script_from_code("import time; time.sleep(30)"),
-                                      here({.timeout = 500ms}), {.edit_guest = never_stop});
+  const Result result = run::detonate({.code = "import time; time.sleep(30)"}, here({.timeout = 500ms}),
+                                      {.edit_guest = never_stop});
   REQUIRE(edited);
   CHECK(result.timed_out());
   CHECK(result.duration < 2s);
   CHECK(!result.cpu_time);
   CHECK(wrapper.existing().empty());
+}
+
+TEST_CASE("an error has a subject and each front end words it in its own terms") {
+  const Error error = error_of([] { run_job({}, {.memory = MiB(64), .tmp_size = MiB(64)}); });
+  CHECK(error.subject() == "tmp_size");
+  CHECK_THAT(error.what(), contains("`tmp_size` (64 MiB) must be below `memory`") && !contains("--"));
+  const Error later = error.after("line 3: ").worded([](std::string_view name) { return text::quote(name); });
+  CHECK_THAT(later.what(), contains("line 3: 'tmp_size' (64 MiB) must be below 'memory'"));
+  CHECK(later.subject() == "tmp_size");
+  CHECK_THAT(error_of([] { run_job({}, {.image = "\x01memory\x02"}); }).what(), contains(R"(\x01memory)"));
+  CHECK(error_of([] { run_job({.name = "../up.py"}); }).subject() == "name");
 }
 
 TEST_CASE("nonsense is refused before any engine is asked") {

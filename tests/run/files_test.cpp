@@ -41,8 +41,8 @@ TEST_CASE("a folder goes in without its secrets and without links that lead out"
   }
   mkfifo((project / "fifo").c_str(), 0600);
 
-  const run::Script script = run::script_from_code("");
-  const files::Inputs inputs = files::plan_inputs(script, {InputFile::from_path(project / "")}, MiB(1));
+  const Job script;
+  const files::Inputs inputs = files::plan_inputs(script, {{project / ""}}, MiB(1));
   std::string names;
   for (const auto& entry : inputs.entries) names += entry.first + " ";
   CHECK(names == "main.py p p/a.py p/in p/sub p/sub/b.py ");

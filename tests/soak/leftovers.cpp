@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "engine/docker/client.hpp"
+#include "engine/driver.hpp"
 #include "support/sandbox.hpp"
 #include "text/strings.hpp"
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "engine/docker/client.hpp"
+#include "engine/driver.hpp"
 #include "support/sandbox.hpp"
 #include "support/temp_folder.hpp"
 #include "text/strings.hpp"
@@ -11,7 +12,7 @@ namespace husk::test {
 
 ListenerNetwork::ListenerNetwork() : name_(engine::new_container_name()) {
   engine_says({"network", "create", "--internal", name_});
-  listener_ = engine::start_client(
+  listener_ = engine::docker::start_client(
       *here().engine, {"run", "--rm", "--interactive", "--pull=never", "--name", name_, "--network", name_,
                        "--ulimit=nofile=1024", "--ulimit=nproc=4096", "--entrypoint=python3", here().image,
                        "-c", read_file(in_checkout("tests/support/listener.py"))});
@@ -32,7 +33,7 @@ ListenerNetwork::~ListenerNetwork() {
 void ListenerNetwork::remove() noexcept {
   try {
     process::finish(*listener_);
-    engine::remove_container(*here().engine, name_);
+    engine::docker::remove_container(*here().engine, name_);
     engine_says({"network", "rm", name_});
   } catch (const std::exception& error) {
     std::fputs(error.what(), stderr);

@@ -16,6 +16,12 @@ void check_prints(const Detonator& run, std::string_view code, const std::string
   CHECK(result.succeeded());
 }
 
+std::string lines_of_size(std::size_t size) {
+  std::string lines(size, 'x');
+  for (std::size_t at = 0; at < size; at += 10'000) lines[at] = '\n';
+  return lines;
+}
+
 std::string outcome_of(const Result& result) {
   return std::string(to_string(result.outcome));
 }
@@ -28,6 +34,14 @@ void check_streams(const Detonator& run) {
   check_prints(run, "print(input())", "x\n", {.input = "x\n" + std::string(MiB(20).bytes, 'y')});
   check_prints(run, "open('/dev/stdout', 'w').write(open('/dev/stdin').read())", "by name",
                {.input = "by name"});
+
+  check_prints(run, "import os, sys; print(os.fstat(0).st_size, sys.stdin.seekable(), os.read(0, 9))",
+               "3 True b'abc'\n", {.input = "abc"});
+  check_prints(run, "import sys\nfor n in range(2): print(n); print('err', file=sys.stderr)",
+               "0\nerr\n1\nerr\n", {.merge_output = true});
+  // Too much to hold in the container's memory.
+  check_prints(run, "import sys; print(sys.stdin.seekable(), sys.stdin.name, sum(map(len, sys.stdin)))",
+               "False <stdin> 67108865\n", {.timeout = 60s, .input = lines_of_size(MiB(64).bytes + 1)});
 
   std::string bytes(MiB(3).bytes, '\0');
   for (std::size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<char>(i * 7 + i / 256);

@@ -21,7 +21,7 @@ Result run_code(std::string_view code, const Options& options) {
 }
 
 std::string engine_says(const std::vector<std::string>& args) {
-  const auto answer = engine::ask(*here().engine, args, {.timeout = 60s});
+  const auto answer = engine::docker::ask(*here().engine, args, {.timeout = 60s});
   if (!answer.ok()) throw std::runtime_error("the engine refused `" + args.at(0) + "`: " + answer.err);
   return std::string(text::trim(answer.out));
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "engine/docker/client.hpp"
+#include "engine/driver.hpp"
 #include "support/environment.hpp"
 #include "support/sandbox.hpp"
 #include "text/strings.hpp"

@@ -76,7 +76,7 @@ std::vector<Suspect> scan_for_suspects(const fs::path& root, const ConfirmOption
 ConfirmReport confirm(const fs::path& repo, const ConfirmOptions& options) {
   const int jobs =
       options.jobs.value_or(std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, 8));
-  if (jobs < 1) throw Error(ErrorKind::invalid_input, "--jobs has to be 1 or more");
+  if (jobs < 1) throw Error(ErrorKind::invalid_input, term("jobs") + " has to be 1 or more");
   const fs::path root = repo_root(repo);
   const Confirmer confirmer(root, options);
   ConfirmReport report;

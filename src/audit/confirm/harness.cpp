@@ -79,22 +79,17 @@ Harness::Harness(fs::path root, const ConfirmOptions& options)
   if (options.setup) setup_ = read_whole(*options.setup, max_source_size, "the set-up file");
   const Options& given = options.sandbox;
   const std::uint64_t copy = measure(root_).bytes;
-  const Size tmp =
+  ContainerOptions container = given.container();
+  container.tmp_size =
       given.tmp_size.value_or(Size(copy + std::min(MiB(128).bytes, given.memory.value_or(GiB(1)).bytes / 4)));
-  sandbox_ = {.timeout = given.timeout,
-              // The harness keeps a second copy, to put the files back from.
-              .memory = given.memory.value_or(Size(tmp.bytes + copy + MiB(768).bytes)),
-              .cpus = given.cpus,
-              .pids = given.pids,
-              .tmp_size = tmp,
-              .image = given.image,
-              .engine = given.engine,
-              .runtime = given.runtime,
-              .env = given.env,
-              .max_output = given.max_output,
-              .max_files = 0,
-              .cancel = given.cancel,
-              .start_timeout = given.start_timeout};
+  // The harness keeps a second copy, to put the files back from.
+  container.memory = given.memory.value_or(Size(container.tmp_size.bytes + copy + MiB(768).bytes));
+  sandbox_ = Options::in(container);
+  sandbox_.timeout = given.timeout;
+  sandbox_.env = given.env;
+  sandbox_.max_output = given.max_output;
+  sandbox_.max_files = 0;
+  sandbox_.cancel = given.cancel;
   // So that a set has the same order before and after a patch.
   sandbox_.env.emplace("PYTHONHASHSEED", "0");
 }

@@ -80,8 +80,8 @@ fs::path repo_root(const fs::path& repo) {
   std::error_code error;
   fs::path root = fs::canonical(repo, error);
   if (error || !fs::is_directory(root, error)) {
-    throw Error(ErrorKind::invalid_input,
-                text::quote(repo.string()) + " isn't a folder: give --repo the checkout's top folder");
+    throw Error(ErrorKind::invalid_input, text::quote(repo.string()) + " isn't a folder: give " +
+                                              term("repo") + " the checkout's top folder");
   }
   return root;
 }
@@ -98,9 +98,9 @@ Size measure(const fs::path& root) {
     room.bytes += page + (at->is_regular_file(ignored) ? at->file_size(ignored) : 0);
     if (room > max_repo_size) {
       throw Error(ErrorKind::invalid_input,
-                  fmt::format("a copy of {} would be over the limit of {}: give --repo a fresh clone, or the "
+                  fmt::format("a copy of {} would be over the limit of {}: give {} a fresh clone, or the "
                               "folder that has the Python",
-                              text::quote(root.string()), to_string(max_repo_size)));
+                              text::quote(root.string()), to_string(max_repo_size), term("repo")));
     }
   }
   return room;

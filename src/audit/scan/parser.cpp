@@ -21,7 +21,7 @@ constexpr std::size_t max_batch_bytes = KiB(512).bytes;
 std::size_t most_containers(const ScanOptions& options) {
   const int most =
       options.jobs.value_or(std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, 8));
-  if (most < 1) throw Error(ErrorKind::invalid_input, "--jobs has to be 1 or more");
+  if (most < 1) throw Error(ErrorKind::invalid_input, term("jobs") + " has to be 1 or more");
   return static_cast<std::size_t>(most);
 }
 
@@ -73,8 +73,8 @@ std::string explain(const Result& result) {
       return "it crashed Python's parser, as extreme nesting can: simplify or --exclude it";
     default:
       throw Error(ErrorKind::image_unusable,
-                  fmt::format("the parser failed in the sandbox ({}): try another --image",
-                              text::excerpt(result.err)));
+                  fmt::format("the parser failed in the sandbox ({}): try another {}",
+                              text::excerpt(result.err), term("image")));
   }
 }
 

@@ -32,9 +32,9 @@ Sink parse_sink(std::string_view spec, const std::vector<std::string_view>& usua
     }
   }
   if (!valid) {
-    throw Error(
-        ErrorKind::invalid_input,
-        "--sink " + text::quote(spec) + " isn't NAME[:POSITION][:KEYWORD]: write it like run_query:1:sql");
+    throw Error(ErrorKind::invalid_input,
+                term("sinks") + " " + text::quote(spec) +
+                    " isn't NAME[:POSITION][:KEYWORD]: write it like run_query:1:sql");
   }
   if (sink.keywords.empty()) sink.keywords = usual_keywords;
   return sink;

@@ -45,7 +45,8 @@ Role role_named(std::string_view name) {
 
 void require(bool sound) {
   if (!sound) {
-    throw Error(ErrorKind::sandbox_failed, "the parser returned a malformed tree: try another --image");
+    throw Error(ErrorKind::sandbox_failed,
+                "the parser returned a malformed tree: try another " + term("image"));
   }
 }
 

@@ -6,14 +6,13 @@
 #include <husk/units.hpp>
 
 #include <algorithm>
-#include <random>
 #include <system_error>
 #include <thread>
 
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 
-namespace husk::engine {
+namespace husk::engine::docker {
 namespace {
 
 using namespace std::chrono_literals;
@@ -28,8 +27,8 @@ std::int64_t unix_time() {
 }  // namespace
 
 std::unique_ptr<process::Child> start_client(Engine engine, std::vector<std::string> args) {
-  // At an OOM kill, Podman's monitor makes a file "oom" in its working directory. Not even root can in /proc.
-  const bool monitored = engine == Engine::podman && (args.at(0) == "run" || args.at(0) == "start") &&
+  // Not even root can make a file in /proc.
+  const bool monitored = dialect_of(engine).litters && (args.at(0) == "run" || args.at(0) == "start") &&
                          access("/proc/self", F_OK) == 0;
   args.emplace(args.begin(), to_string(engine));
   try {
@@ -40,10 +39,9 @@ std::unique_ptr<process::Child> start_client(Engine engine, std::vector<std::str
       throw Error(ErrorKind::engine_unavailable,
                   fmt::format("can't start {}: {}", to_string(engine), error.what()));
     }
-    throw Error(
-        ErrorKind::engine_unavailable,
-        fmt::format("there is no `{}` on PATH: install it, or choose the other engine with --engine {}",
-                    to_string(engine), engine == Engine::docker ? "podman" : "docker"));
+    throw Error(ErrorKind::engine_unavailable,
+                fmt::format("there is no `{}` on PATH: install it, or choose another with {}",
+                            to_string(engine), term("engine")));
   }
 }
 
@@ -54,8 +52,10 @@ process::Finished ask(Engine engine, std::vector<std::string> args, const proces
 std::optional<Error> unreachable(Engine engine, std::string_view complaint) {
   const std::string said = text::lower(complaint);
   const auto error = [&](std::string_view cause, std::string_view remedy) {
-    return Error(ErrorKind::engine_unavailable, fmt::format("{}: {} ({} said: {})", cause, remedy,
-                                                            to_string(engine), text::excerpt(complaint)));
+    return Error(
+        ErrorKind::engine_unavailable,
+        fmt::format("{}: {} ({} said: {})", cause, remedy, to_string(engine), text::excerpt(complaint)),
+        "engine");
   };
   if (text::contains(said, "permission denied while trying to connect") ||
       text::contains(said, "connect: permission denied")) {
@@ -65,33 +65,9 @@ std::optional<Error> unreachable(Engine engine, std::string_view complaint) {
   for (const std::string_view sign :
        {"cannot connect to", "error during connect", "failed to connect to the docker",
         "unable to connect to podman", "unable to resolve docker endpoint", "failed to initialize"}) {
-    if (text::contains(said, sign)) {
-      return error(
-          "the engine isn't answering",
-          engine == Engine::docker
-              ? "start it (`sudo systemctl start docker`), or check DOCKER_HOST and `docker context ls`"
-              : "see what `podman info` says");
-    }
+    if (text::contains(said, sign)) return error("the engine isn't answering", dialect_of(engine).when_down);
   }
   return std::nullopt;
-}
-
-void check_image_name(std::string_view name) {
-  const auto alphanumeric = [](char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
-  };
-  const auto allowed = [&](char c) { return alphanumeric(c) || text::contains("._-/:@", {&c, 1}); };
-  if (name.empty() || name.size() > 512 || !alphanumeric(name.front()) ||
-      !std::ranges::all_of(name, allowed)) {
-    throw Error(
-        ErrorKind::invalid_input,
-        text::quote(name) + " isn't an image name: write one such as husk-python or python:3.13-slim");
-  }
-}
-
-std::string new_container_name() {
-  std::random_device random;
-  return fmt::format("husk-{:08x}{:08x}", random(), random());
 }
 
 std::string owner_label() {
@@ -104,8 +80,8 @@ void remove_container(Engine engine, const std::string& name) {
   const auto in_time = [&] {
     return process::RunOptions{.timeout = std::min<Seconds>(4s, deadline - process::Clock::now())};
   };
-  std::vector<std::string> remove{"rm", "--force", "--volumes", name};
-  if (engine == Engine::podman) remove.insert(remove.begin() + 1, "--time=0");
+  Words remove = dialect_of(engine).remove;
+  remove.push_back(name);
   std::string complaint;
   while (!process::passed(deadline)) {
     try {
@@ -128,13 +104,12 @@ void remove_container(Engine engine, const std::string& name) {
   throw Error(ErrorKind::cleanup_failed,
               fmt::format("{0} didn't remove the container {1} ({2}): once it answers, run `{0} rm -fv {1}`",
                           to_string(engine), name,
-                          complaint.empty() ? "no answer in 10 s" : text::excerpt(complaint)));
+                          complaint.empty() ? "no answer in 10 s" : text::excerpt(complaint)),
+              name);
 }
 
 void sweep_leftovers(Engine engine) {
-  const std::string label = engine == Engine::docker
-                                ? fmt::format("{{{{.Label \"{}\"}}}}", label_name)
-                                : fmt::format("{{{{index .Labels \"{}\"}}}}", label_name);
+  const std::string label = fmt::format(fmt::runtime(dialect_of(engine).label_template), label_name);
   const auto listing =
       ask(engine,
           {"ps", "--all", fmt::format("--filter=label={}", label_name), "--filter=status=created",
@@ -152,4 +127,4 @@ void sweep_leftovers(Engine engine) {
   if (remove.size() > 2) ask(engine, std::move(remove), {.timeout = 5s});
 }
 
-}  // namespace husk::engine
+}  // namespace husk::engine::docker

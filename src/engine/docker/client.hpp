@@ -9,9 +9,10 @@
 #include <string>
 #include <vector>
 
+#include "engine/docker/dialect.hpp"
 #include "process/run.hpp"
 
-namespace husk::engine {
+namespace husk::engine::docker {
 
 /// Starts `docker ARGS…`. Throws engine_unavailable if there is no such program.
 std::unique_ptr<process::Child> start_client(Engine engine, std::vector<std::string> args);
@@ -21,12 +22,6 @@ process::Finished ask(Engine engine, std::vector<std::string> args, const proces
 
 /// The error to throw if the client's stderr says that it couldn't reach its engine.
 std::optional<Error> unreachable(Engine engine, std::string_view complaint);
-
-/// Throws invalid_input unless `name` has the form of an image reference, which no flag has.
-void check_image_name(std::string_view name);
-
-/// A name that no other container has, starting with "husk-".
-std::string new_container_name();
 
 /// The label that marks a container as husk's, and lets sweep_leftovers() tell its age. Pass it to `--label`.
 std::string owner_label();
@@ -38,4 +33,4 @@ void remove_container(Engine engine, const std::string& name);
 /// client is killed between creating and starting one. A failure is left for the next sweep.
 void sweep_leftovers(Engine engine);
 
-}  // namespace husk::engine
+}  // namespace husk::engine::docker

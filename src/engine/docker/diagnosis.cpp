@@ -8,45 +8,49 @@
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 
-namespace husk::engine {
+namespace husk::engine::docker {
 
 using namespace std::chrono_literals;
 
-std::optional<Error> diagnose_start(const Spec& spec, std::string_view complaints) {
+std::optional<Error> diagnose_start(const ContainerOptions& container, std::string_view complaints) {
   const std::string said = text::lower(complaints);
   const auto says = [&](auto... signs) { return (text::contains(said, signs) || ...); };
-  const auto error = [&](ErrorKind kind, const std::string& message) {
-    return Error(kind,
-                 fmt::format("{} ({} said: {})", message, to_string(spec.engine), text::excerpt(complaints)));
+  const auto error = [&](ErrorKind kind, const std::string& message, std::string_view subject = {}) {
+    return Error(
+        kind,
+        fmt::format("{} ({} said: {})", message, to_string(container.engine), text::excerpt(complaints)),
+        subject);
   };
   const std::string rebuild =
-      "use an image with CPython 3.9 or newer as `python3`, or make one with `husk image build`";
+      fmt::format("give {} one with CPython 3.9 or newer as `python3`, which {} can make", term("image"),
+                  term("build_image()"));
 
   if (says("no such image", "image not known")) {
     return Error(
         ErrorKind::image_unusable,
-        fmt::format("there is no image {0}: make it with `husk image build {0}` (add --from-host where "
-                    "there is no registry) or husk::build_image(), or pull it yourself",
-                    spec.image));
+        fmt::format("there is no image {}: make it with {} (add {} where there is no registry), or pull "
+                    "it yourself",
+                    container.image, term("build_image()"), term("from_host")),
+        "image");
   }
   if (says("invalid reference format", "must be lowercase"))
-    return error(ErrorKind::invalid_input, "the image's name isn't valid");
+    return error(ErrorKind::invalid_input, "the image's name isn't valid", "image");
   if (constexpr std::string_view mark = "husk-unusable: "; says(mark)) {
     return Error(ErrorKind::image_unusable,
-                 fmt::format("can't use the image {}: {}; {}", spec.image,
+                 fmt::format("can't use the image {}: {}; {}", container.image,
                              text::excerpt(complaints.substr(said.find(mark) + mark.size())), rebuild));
   }
   if (says("exec format error"))
     return error(ErrorKind::image_unusable, "the image is for another architecture: " + rebuild);
   if (says("python3") && says("not found", "no such file", "permission denied", "error finding executable")) {
     return error(ErrorKind::image_unusable,
-                 fmt::format("the image {} has no Python that can be run: {}", spec.image, rebuild));
+                 fmt::format("the image {} has no Python that can be run: {}", container.image, rebuild));
   }
   if (says("fatal python error", "syntaxerror"))
     return error(ErrorKind::image_unusable, "the image's Python doesn't start: " + rebuild);
   if (says("unknown runtime", "invalid runtime", "oci runtime \"")) {
     return error(ErrorKind::invalid_input,
-                 "the engine has no such runtime: install and register it, or leave out --runtime");
+                 "the engine has no such runtime: install and register it, or leave out " + term("runtime"));
   }
   if (says("cannot run with network enabled in root network namespace")) {
     return Error(ErrorKind::sandbox_failed,
@@ -54,35 +58,38 @@ std::optional<Error> diagnose_start(const Spec& spec, std::string_view complaint
                  R"("runtimeArgs": ["--network=none"])");
   }
   if (says("range of cpus"))
-    return error(ErrorKind::invalid_input, "the engine's host doesn't have that many CPUs: lower --cpus");
+    return error(ErrorKind::invalid_input,
+                 "the engine's host doesn't have that many CPUs: lower " + term("cpus"));
   if (says("always set the memory limit")) {
     return error(
         ErrorKind::guard_missing,
-        "the script wasn't run. The guard 'memory' isn't in force: check for a wrapper that drops --memory");
+        "the script wasn't run. The guard 'memory' isn't in force: check for a wrapper that drops its flag",
+        "memory");
   }
   for (const std::string_view controller : {"cpu", "memory", "pids"}) {
     const bool cpu = controller == "cpu";
     if (!text::contains(said, fmt::format("controller `{}` is not available", controller)) &&
         !(cpu && says("nanocpus can not be set", "cpu.max")))
       continue;
+    const std::string_view guard = cpu ? "cpus" : controller;
     return error(
         ErrorKind::guard_missing,
         fmt::format(
             "the script wasn't run. The guard '{}' isn't in force: enable the {} cgroup controller; a "
             "rootless engine needs `Delegate=cpu memory pids` for systemd's user@.service",
-            cpu ? "cpus" : controller, controller));
+            guard, controller),
+        guard);
   }
   return std::nullopt;
 }
 
-bool ran_out_of_memory(const Spec& spec, const std::string& name, std::optional<int> client_status) {
-  if (spec.engine == Engine::podman) {
+bool ran_out_of_memory(Engine engine, const std::string& name, std::optional<int> client_status) {
+  if (!dialect_of(engine).records_oom) {
     // Podman has no such event, and --rm takes OOMKilled away. But no script can send PID 1 a SIGKILL, so one
     // that Podman didn't send either is taken for the kernel's.
     if (client_status != 128 + SIGKILL) return false;
     const std::string events =
-        ask(spec.engine,
-            {"events", "--stream=false", "--filter", "container=" + name, "--format", "{{.Status}}"},
+        ask(engine, {"events", "--stream=false", "--filter", "container=" + name, "--format", "{{.Status}}"},
             {.timeout = 2s})
             .out;
     return !text::contains(events, "kill") && !text::contains(events, "stop");
@@ -95,7 +102,7 @@ bool ran_out_of_memory(const Spec& spec, const std::string& name, std::optional<
     events += piece;
     if (text::contains(events, "oom") || text::contains(events, "destroy")) seen_all.cancel();
   };
-  ask(spec.engine,
+  ask(engine,
       {"events", "--since", "1", "--filter", "container=" + name, "--format",
        R"({{.Action}}={{index .Actor.Attributes "exitCode"}})"},
       {.timeout = 5s, .on_out = on_out, .cancel = seen_all});
@@ -105,4 +112,4 @@ bool ran_out_of_memory(const Spec& spec, const std::string& name, std::optional<
   return text::contains(events, "oom") || killed_by_kernel;
 }
 
-}  // namespace husk::engine
+}  // namespace husk::engine::docker

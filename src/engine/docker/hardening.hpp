@@ -1,21 +1,17 @@
+// The flags of `docker run` that ask for each of engine/guards.hpp.
 #pragma once
 
-#include <string>
-#include <vector>
+#include "engine/docker/dialect.hpp"
+#include "engine/driver.hpp"
 
-#include "engine/spec.hpp"
+namespace husk::engine::docker {
 
-namespace husk::engine {
+Traits traits_of(const ContainerOptions& container);
 
-struct Guard {
-  std::string id;
-  std::vector<std::string> flags;
-};
+/// One request for every guard.
+std::vector<GuardRequest> hardening(const ContainerOptions& container);
 
-/// The flags of `docker run` that make a container a sandbox.
-std::vector<Guard> hardening(const Spec& spec);
+/// The flags for all guards but these.
+Words hardening_without(const ContainerOptions& container, std::initializer_list<std::string_view> left_out);
 
-/// The limit on the host's processes and threads for this container.
-int host_pids(const Spec& spec);
-
-}  // namespace husk::engine
+}  // namespace husk::engine::docker

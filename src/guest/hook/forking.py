@@ -12,31 +12,12 @@ if TYPE_CHECKING:
 
 CONTROL = 3
 PR_SET_DUMPABLE = 4
-STREAMS = 5
+STREAMS = 6
 
 
-def import_unseen(name: str) -> "Any":
-    """Leaves no trace in sys.modules, where it would hide a job's own file of that name."""
-    known = set(sys.modules)
-    module = __import__(name)
-    for added in sys.modules.keys() - known:
-        del sys.modules[added]
-    return module
-
-
-def find_prctl() -> "Any":
-    """Through the C half of ctypes. The Python half would add to the time that each job takes to exit."""
-    ctypes = import_unseen("_ctypes")
-    function = type(ctypes.CFuncPtr)("function", (ctypes.CFuncPtr,), {"_flags_": ctypes.FUNCFLAG_CDECL})
-    return function(ctypes.dlsym(ctypes.dlopen(None), "prctl"))
-
-
-prctl = find_prctl()
-socket = import_unseen("_socket")
-
-
-def serve(announce: "Any") -> None:
+def serve(native: "Any", announce: "Any") -> None:
     """Returns in each fork, and never in the template."""
+    prctl, socket = native.function("prctl"), native.import_unseen("_socket")
     if prctl(PR_SET_DUMPABLE, 0) != 0:
         raise OSError("the template can't be made non-dumpable")
     control = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, CONTROL)

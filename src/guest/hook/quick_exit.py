@@ -33,6 +33,6 @@ def thaw_if_needed(blocks: int, open_at_start: int) -> None:
 
 
 def arrange() -> None:
-    # Registered before any of the job's, so it runs after them. Two of the descriptors are husk's.
-    atexit.register(thaw_if_needed, sys.getallocatedblocks(), descriptors() - 2)
+    # Registered before any of the job's, so it runs after them. Three of the descriptors are husk's.
+    atexit.register(thaw_if_needed, sys.getallocatedblocks(), descriptors() - 3)
     gc.freeze()

@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-CONTROL, TEST_REPORT = 3, 4
+CONTROL, TEST_REPORT, STDIN_PIPE = 3, 4, 5
 PLOTTING = ("matplotlib", "matplotlib.pyplot")
 
 
@@ -87,8 +87,8 @@ def preload(names: "list[str]") -> str:
     return " ".join({name.partition(".")[0] for name in sys.modules.keys() - before})
 
 
-def announce(preloaded: str = "") -> None:
-    os.write(CONTROL, f"{os.getpid()} {time.process_time()} {preloaded}\n".encode())
+def announce(buffered: bool, preloaded: str) -> None:
+    os.write(CONTROL, f"{os.getpid()} {time.process_time()} {buffered:d} {preloaded}\n".encode())
 
 
 def take_job(extras: Extras, audit: "Any") -> None:
@@ -96,6 +96,11 @@ def take_job(extras: Extras, audit: "Any") -> None:
     if audit:
         audit.move_channel(CONTROL)
     os.close(CONTROL)
+    if job["stdin_follows"]:
+        extras.load("streams").read_from(STDIN_PIPE)
+    os.close(STDIN_PIPE)
+    if job["merge"]:
+        os.dup2(1, 2)
     args = [os.fsdecode(arg) for arg in job["args"]]
     sys.argv += args
     getattr(sys, "orig_argv", []).extend(args)
@@ -119,12 +124,16 @@ def main() -> "Exception | None":
     preloaded = preload(settings["preload"])
     audit = extras.load("audit") if settings["observe"] else None
     extras.look_ahead()
+    buffered = "PYTHONUNBUFFERED" not in os.environ
+    native = extras.load("native") if buffered or settings["template"] else None
+    if buffered:
+        extras.load("last_words").arrange(native, settings["last_words"])
     forking = extras.load("forking") if settings["template"] else None
     if settings["pooled"]:
         extras.load("quick_exit").arrange()
     if forking:
-        forking.serve(lambda: announce(preloaded))
-    announce(preloaded)
+        forking.serve(native, lambda: announce(buffered, preloaded))
+    announce(buffered, preloaded)
     take_job(extras, audit)
     return hidden_error
 

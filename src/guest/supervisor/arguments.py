@@ -6,7 +6,7 @@ import os
 
 from supervisor import caller
 from supervisor.calls import PATH_ARGUMENTS, SCRATCH, WRITE_FLAGS, Call, NotablePaths
-from supervisor.system import SCRIPT_ID
+from supervisor.constants import SCRIPT_ID
 
 _MAP_ANONYMOUS = 0x20
 _PROT_WRITE = 2

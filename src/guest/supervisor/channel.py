@@ -10,11 +10,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-SURVEY, PREPARE, GO, STDIN, STOP = b"SPGIX"
-FILE, FOLDER, DATA = b"fmd"
-FACTS, READY, OUT, ERR, CREDIT, EXIT, SKIPPED, DONE, FAILURE = b"aroecxsz!"
-CALL, HINTS = b"kh"
-
 CHUNK = 1 << 16  # Each larger read would cost a memory mapping.
 _BACKLOG = 4 * CHUNK
 _HEADER = 5

@@ -6,8 +6,9 @@ import marshal
 import os
 import sys
 
-from supervisor import system
+from supervisor import paths, system
 from supervisor.channel import CHUNK, Channel, Failure, Fields
+from supervisor.constants import SCRIPT_ID, TEMPLATE_IN_FILTER
 from supervisor.system import socket
 from supervisor.workspace import WORK
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 _HOOK_FOLDER = b"/tmp/.husk"
 _HOOK_FILE = _HOOK_FOLDER + b"/sitecustomize.pyc"
 _CONTROL = 3
-_TEMPLATE_IN_FILTER = (0x7FFFFFFE).to_bytes(4, "little")
+LAST_WORDS = 64  # A signal that no library uses.
 _FROM_IMAGE = (b"PATH", b"LD_LIBRARY_PATH")
 
 
@@ -33,16 +34,23 @@ class Interpreter:
             (their_in, self.stdin), (self.stdout, their_out), (self.stderr, their_err) = (
                 os.pipe() for _ in range(3)
             )
+            self._stdin_file = os.memfd_create("stdin")
+        their_file = paths.at(os.open, b"/proc/self/fd/%d" % self._stdin_file, os.O_RDONLY)
         self.control, their_control = (end.detach() for end in socket.socketpair())
         self.test_report, their_report = os.pipe()
-        # To become descriptors 0 to 4.
-        self.theirs = [their_in, their_out, their_err, their_control, their_report]
+        # To become descriptors 0 to 5.
+        self.theirs = [their_file, their_out, their_err, their_control, their_report, their_in]
         for fd in (self.stdin, self.stdout, self.stderr, self.test_report):
             os.set_blocking(fd, False)
         self.pid = 0
         self.cpu_before_job = 0.0
         self.preloaded = b""
+        self.buffered = False  # Its stdout is.
         self.early_output = {self.stdout: b"", self.stderr: b""}
+
+    def add_to_stdin_file(self, data: bytes) -> None:
+        while data:
+            data = data[os.write(self._stdin_file, data) :]
 
     def tell(self, message: dict[str, object]) -> None:
         data = marshal.dumps(message)
@@ -72,8 +80,8 @@ class Interpreter:
                 if not more:
                     raise self.failure()
                 answer += more
-        pid, cpu, self.preloaded = answer[:-1].split(b" ", 2)
-        self.pid, self.cpu_before_job = int(pid), float(cpu)
+        pid, cpu, buffered, self.preloaded = answer[:-1].split(b" ", 3)
+        self.pid, self.cpu_before_job, self.buffered = int(pid), float(cpu), buffered == b"1"
 
     def failure(self) -> Failure:
         said = self.early_output[self.stderr]
@@ -94,7 +102,7 @@ class Interpreter:
 
     def close(self) -> None:
         self.close_stdin()
-        for fd in (self.stdout, self.stderr, self.control, self.test_report):
+        for fd in (self.stdout, self.stderr, self.control, self.test_report, self._stdin_file):
             os.close(fd)
 
 
@@ -126,6 +134,7 @@ def launch(
             "observe": request["observe"] == b"1",
             "pooled": request["pooled"] == b"1",
             "template": request["template"] == b"1",
+            "last_words": LAST_WORDS,
             "extras": {name: modules.compiled.get(name) or modules.sources[name] for name in extras},
         }
     )
@@ -149,12 +158,12 @@ def _become_script(
             file.write(b"1000")  # The kernel kills the script before its supervisor.
         if system.IS_ROOT:
             os.setgroups([])
-            os.setgid(system.SCRIPT_ID)
-            os.setuid(system.SCRIPT_ID)
+            os.setgid(SCRIPT_ID)
+            os.setuid(SCRIPT_ID)
         os.chdir(WORK)
         protected = os.getpid() if request["template"] == b"1" else template_pid or 1
         program = bytes.fromhex(request["filter"].decode())
-        program = program.replace(_TEMPLATE_IN_FILTER, protected.to_bytes(4, "little"))
+        program = program.replace(TEMPLATE_IN_FILTER.to_bytes(4, "little"), protected.to_bytes(4, "little"))
         if request.all("call"):
             from supervisor.watch import install_and_hand_over
 

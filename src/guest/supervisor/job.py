@@ -1,139 +1,156 @@
-"""Watches over a released job: relays its streams, reaps its processes, and says how it ended."""
+"""Watches over a released job: keeps its time, reaps its processes, and says how it ended."""
 
 from __future__ import annotations
 
 import os
 import time
 
-from supervisor import paths, survey, system, test_report
-from supervisor.channel import CHUNK, CREDIT, ERR, EXIT, OUT, STDIN, STOP, Channel, Fields, encode
-from supervisor.interpreter import Interpreter
+from supervisor import cgroup, paths, system, test_report
+from supervisor.channel import CHUNK, Channel, Fields, encode
+from supervisor.constants import EXIT, INPUT, STOP
+from supervisor.interpreter import LAST_WORDS, Interpreter
+from supervisor.starvation import Starvation
+from supervisor.streams import Streams
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from supervisor.watch import Watcher
 
-# After a small read the pipes are left to fill, or each unbuffered print would cost a frame, on the
-# script's own CPU share.
-_SMALL_READ = 4096
-_REST = 0.002
+_LAST_WORDS_TIME, _LAST_WORDS_AGAIN = 0.5, 0.02
 
 
 class Job:
     def __init__(
-        self, channel: Channel, interpreter: Interpreter, child_signals: int, template_pid: int
+        self,
+        channel: Channel,
+        interpreter: Interpreter,
+        request: Fields,
+        child_signals: int,
+        template_pid: int,
     ) -> None:
         self._template_pid = template_pid
         self._channel = channel
         self._interpreter = interpreter
+        self._request = request
         self._child_signals = child_signals
-        self._outputs = {interpreter.stdout: OUT, interpreter.stderr: ERR}
-        self._stdin = bytearray()
-        self._stdin_ended = False
-        self._rest_until = 0.0
-        self._stopped = False
+        self._streams = Streams(channel, interpreter)
+        self._starvation = Starvation(interpreter.pid, template_pid, int(request["millicpus"]) / 1000)
+        self._started = time.monotonic()
+        self._wall_limit = int(request["wall_us"]) / 1e6
+        self._fair_limit = int(request["fair_us"]) / 1e6 if request.all("fair_us") else None
+        self._asked_to_stop = False
         self._status: int | None = None
         self._cpu = -interpreter.cpu_before_job
         self._peak_kib = 0
         self._watcher: Watcher | None = None
 
-    def run(self, request: Fields, watcher: Watcher | None) -> None:
-        started = time.monotonic()
+    def run(self, watcher: Watcher | None) -> None:
+        request, interpreter = self._request, self._interpreter
         secret = test_report.new_secret() if request["test"] == b"1" else b""
-        self._interpreter.tell({"args": request.all("arg"), "test": secret})
+        interpreter.tell(
+            {
+                "args": request.all("arg"),
+                "test": secret,
+                "stdin_follows": request["stdin_follows"] == b"1",
+                "merge": request["merge"] == b"1",
+            }
+        )
         if watcher:
             self._watcher = watcher
-            watcher.begin(self._interpreter.control, self._interpreter.pid)
-        for fd, data in self._interpreter.early_output.items():
-            if data:
-                self._channel.send(self._outputs[fd], data)
-        deadline = started + int(request["deadline_ms"]) / 1000
-        while self._status is None:
-            self._step(deadline)
-        elapsed = time.monotonic() - started
+            watcher.begin(interpreter.control, interpreter.pid)
+        ending = self._see_through()
         if not self._only_template_left():
             system.kill_everything()
             self._reap(0)
-        for fd in list(self._outputs):
-            while self._relay(fd):
-                pass
+        self._streams.drain()
         if watcher:
             watcher.end()
-        ending = {
-            "status": self._status,
-            "stopped": int(self._stopped),
-            "elapsed_us": int(elapsed * 1e6),
-            "cpu_us": max(0, int(self._cpu * 1e6)),
-            "peak_kib": self._peak_kib,
-            "oom_kills": survey.oom_kills(),
-            **test_report.read(self._interpreter.test_report, secret),
+        ending.update(
+            status=self._status,
+            cpu_us=max(0, int(self._cpu * 1e6)),
+            peak_kib=self._peak_kib,
+            oom_kills=cgroup.oom_kills(),
+            **test_report.read(interpreter.test_report, secret),
+        )
+        self._channel.send(EXIT, encode(ending))
+
+    def _see_through(self) -> dict[str, object]:
+        """Until the main process has ended, or has to."""
+        starvation = self._starvation
+        while True:
+            self._take_frames()
+            now = time.monotonic()
+            if now >= min(starvation.due, self._deadline()):
+                now = starvation.sample()
+            if now >= self._deadline():
+                self._reap(os.WNOHANG)
+                break
+            if self._wait(min(starvation.due, self._deadline())):
+                now = time.monotonic()
+                if now >= self._deadline():  # While a zombie still shows how long it waited.
+                    now = starvation.sample()
+                self._reap(os.WNOHANG)
+                if self._status is not None:
+                    break
+        stopped = self._status is None
+        ending: dict[str, object] = {
+            "stopped": int(stopped),
+            "elapsed_us": int((now - self._started) * 1e6),
+            "starved_us": None if starvation.seconds is None else int(starvation.seconds * 1e6),
+            "thrashing": int(stopped and cgroup.is_thrashing()),
         }
-        self._channel.send(EXIT, encode(dict(ending)))
+        if stopped and self._fair_limit and self._interpreter.buffered and not self._asked_to_stop:
+            self._hear_last_words()
+        return ending
+
+    def _deadline(self) -> float:
+        if self._asked_to_stop:
+            return 0
+        if self._fair_limit is None:
+            return self._started + self._wall_limit
+        starvation = self._starvation
+        return self._started + min(
+            self._fair_limit + (starvation.seconds or 0), self._wall_limit + starvation.held
+        )
+
+    def _take_frames(self) -> None:
+        while frame := self._channel.take():
+            if frame[0] == INPUT:
+                self._streams.add_input(frame[1])
+            elif frame[0] == STOP:
+                self._asked_to_stop = True
+
+    def _wait(self, until: float) -> bool:
+        """Returns whether a child may have ended."""
+        streams, now = self._streams, time.monotonic()
+        streams.feed()
+        if now < streams.rest_until:
+            until = min(until, streams.rest_until)
+        congested = self._channel.congested
+        ready = self._channel.wait(
+            [self._child_signals, *streams.readable(now)], streams.writable(), max(0, until - now)
+        )
+        if congested:
+            self._starvation.note_blocked(time.monotonic() - now)
+        streams.relay(ready)
+        return self._child_signals in ready and bool(os.read(self._child_signals, CHUNK))
+
+    def _hear_last_words(self) -> None:
+        """See hook/last_words.py."""
+        end, again = time.monotonic() + _LAST_WORDS_TIME, 0.0
+        while self._status is None and (now := time.monotonic()) < end:
+            if now >= again:
+                os.kill(self._interpreter.pid, LAST_WORDS)
+                again = now + _LAST_WORDS_AGAIN
+            if self._wait(again):
+                self._reap(os.WNOHANG)
 
     def _only_template_left(self) -> bool:
         """A process that keeps forking and exiting can't dodge the listing: nothing is reaped meanwhile, so
         its first ancestor is there throughout, alive or as a zombie."""
-        if not self._template_pid:
+        if not self._template_pid or self._status is None:
             return False
         return {int(name) for name in paths.listdir(b"/proc") if name.isdigit()} == {1, self._template_pid}
-
-    def _step(self, deadline: float) -> None:
-        while frame := self._channel.take():
-            if frame[0] == STDIN:
-                self._stdin += frame[1]
-                self._stdin_ended = not frame[1]
-            elif frame[0] == STOP:
-                deadline = 0
-        now = time.monotonic()
-        if now >= deadline:
-            self._stop()
-            return
-        self._feed_stdin()
-        resting = now < self._rest_until
-        ready = self._channel.wait(
-            [self._child_signals, *([] if resting or self._channel.congested else self._outputs)],
-            [self._interpreter.stdin] if self._stdin and self._interpreter.stdin >= 0 else [],
-            (self._rest_until if resting else deadline) - now,
-        )
-        for fd in self._outputs.keys() & ready:
-            if 0 < self._relay(fd) < _SMALL_READ:
-                self._rest_until = time.monotonic() + _REST
-        if self._child_signals in ready:
-            os.read(self._child_signals, CHUNK)
-            self._reap(os.WNOHANG)
-
-    def _stop(self) -> None:
-        self._reap(os.WNOHANG)
-        if self._status is None:
-            self._stopped = True
-            system.kill_everything()
-            self._reap(0)
-
-    def _feed_stdin(self) -> None:
-        """The host sends no more than a window ahead of the credit, which bounds the buffer."""
-        if self._stdin and self._interpreter.stdin >= 0:
-            try:
-                count = os.write(self._interpreter.stdin, self._stdin)
-                del self._stdin[:count]
-                if not self._stdin_ended:
-                    self._channel.send(CREDIT, encode({"bytes": count}))
-            except BlockingIOError:
-                pass
-            except BrokenPipeError:
-                self._interpreter.close_stdin()
-        if self._stdin_ended and not self._stdin:
-            self._interpreter.close_stdin()
-
-    def _relay(self, fd: int) -> int:
-        try:
-            data = os.read(fd, CHUNK)
-        except BlockingIOError:
-            return 0
-        if data:
-            self._channel.send(self._outputs[fd], data)
-        else:
-            del self._outputs[fd]
-        return len(data)
 
     def _reap(self, flags: int) -> None:
         """Without WNOHANG, waits until there is no child left."""

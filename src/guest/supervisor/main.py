@@ -5,22 +5,8 @@ from __future__ import annotations
 import os
 
 from supervisor import survey, system
-from supervisor.channel import (
-    DATA,
-    DONE,
-    FACTS,
-    FAILURE,
-    FILE,
-    FOLDER,
-    GO,
-    PREPARE,
-    READY,
-    SURVEY,
-    Channel,
-    Failure,
-    Fields,
-    encode,
-)
+from supervisor.channel import Channel, Failure, Fields, encode
+from supervisor.constants import DATA, DONE, FACTS, FAILURE, FILE, FOLDER, GO, INPUT, PREPARE, READY, SURVEY
 from supervisor.interpreter import Interpreter, launch
 from supervisor.job import Job
 from supervisor.workspace import Collection, Workspace
@@ -45,8 +31,8 @@ class Supervisor:
         self._reused: Fields | None = None  # How each job's interpreter is prepared, if there are many.
         self._template: Template | None = None
         self._watcher: Watcher | None = None
-        self._observed = False
-        self._space_when_new: list[tuple[int, int]] = []
+        self._observed = self._pooled = False
+        self._when_new: object = None
 
     @property
     def _template_pid(self) -> int:
@@ -66,27 +52,33 @@ class Supervisor:
             elif kind in (FOLDER, FILE, DATA):
                 assert self._workspace
                 self._workspace.add(kind, payload)
+            elif kind == INPUT:
+                if self._interpreter:
+                    self._interpreter.add_to_stdin_file(payload)
             elif kind == GO:
                 self._run(Fields(payload))
                 if not self._renew():
                     self._channel.patience = _LINGER
 
     def _survey(self, request: Fields) -> None:
-        self._channel.patience = int(request["patience_ms"]) / 1000
+        self._channel.patience = int(request["patience_us"]) / 1e6
         self._channel.send(FACTS, encode(survey.facts(request.all("path"))))
 
     def _prepare(self, request: Fields) -> None:
-        if request["reuse"] == b"1" and not self._reused:
+        if request["reuse"] == b"1" and request is not self._reused:
             from supervisor import reuse
 
-            self._reused, self._space_when_new = request, reuse.space()
+            self._reused, self._when_new = request, self._when_new or reuse.space()
+            if self._template:
+                self._template.end()
+                self._template = None
         self._observed = request["observe"] == b"1"
         if self._observed and not self._watcher:
             from supervisor.watch import Watcher
 
             self._watcher = Watcher(self._channel, self._child_signals)
         if request["pooled"] == b"1":
-            self._channel.patience = None
+            self._pooled, self._channel.patience = True, None
         self._workspace = self._workspace or Workspace()
         if self._interpreter:
             os.kill(self._interpreter.pid, system.signal.SIGKILL)
@@ -106,9 +98,10 @@ class Supervisor:
 
     def _run(self, request: Fields) -> None:
         assert self._interpreter and self._workspace
-        self._channel.patience = int(request["deadline_ms"]) / 1000 + 10
-        job = Job(self._channel, self._interpreter, self._child_signals, self._template_pid)
-        job.run(request, self._watcher if self._observed else None)
+        if not self._pooled:  # A pool's caller may be paused for any time.
+            self._channel.patience = int(request["wall_us"]) / 1e6 + 10
+        job = Job(self._channel, self._interpreter, request, self._child_signals, self._template_pid)
+        job.run(self._watcher if self._observed else None)
         collection = Collection(self._workspace, request, self._channel)
         collection.send()
         self._channel.send(DONE, encode({"unlisted": collection.unlisted}))
@@ -122,7 +115,9 @@ class Supervisor:
             return False
         from supervisor.reuse import wipe
 
-        if (self._template and not self._template.untouched()) or not wipe(self._space_when_new):
+        if (self._template and not self._template.untouched()) or not wipe(
+            self._when_new, 2 if self._template else 0
+        ):
             raise Failure("reuse", "the last job left something behind")
         self._prepare(self._reused)
         return True

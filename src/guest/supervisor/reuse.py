@@ -7,10 +7,10 @@ import select
 import stat
 import sys
 
-from supervisor import paths, survey
+from supervisor import cgroup, paths, survey
 from supervisor.channel import Channel, Failure
 from supervisor.interpreter import Interpreter
-from supervisor.system import AsScript, socket
+from supervisor.system import AsScript, signal, socket
 
 _SCRATCH = (b"/tmp", b"/dev/shm")
 _FORK_PATIENCE = 10
@@ -32,6 +32,11 @@ class Template:
             return os.waitpid(self.pid, os.WNOHANG | os.WUNTRACED | os.WCONTINUED)[0] == 0
         except ChildProcessError:
             return False
+
+    def end(self) -> None:
+        os.kill(self.pid, signal.SIGKILL)
+        os.waitpid(self.pid, 0)
+        self._control.close()
 
     def fork(self, channel: Channel) -> Interpreter:
         interpreter = Interpreter()
@@ -68,14 +73,23 @@ def _empty(top: bytes) -> None:
             paths.at(os.rmdir, folder)
 
 
-def wipe(space_when_new: list[tuple[int, int]]) -> bool:
-    """Whether the scratch space is as it was in the new container, and the job kept within its processes."""
+def _network_is_unused(own_sockets: int) -> bool:
+    """A closed connection holds its port for a minute, and a socket in flight holds its name and memory."""
+    devices = (survey.read(b"/proc/net/dev") or b"").split()
+    sockets = (survey.read(b"/proc/net/sockstat") or b"sockets: used 0").split()
+    return (b"lo:" not in devices or devices[devices.index(b"lo:") + 1] == b"0") and int(
+        sockets[2]
+    ) <= own_sockets
+
+
+def wipe(space_when_new: object, own_sockets: int) -> bool:
+    """Whether the container is as it was when new, and the job kept within its processes."""
     with AsScript():
         for top in _SCRATCH:
             _empty(top)
-    return not any(map(paths.listdir, _SCRATCH)) and space() == space_when_new and not _forks_refused()
-
-
-def _forks_refused() -> bool:
-    events = survey.read(b"/sys/fs/cgroup/pids.events") or survey.read(b"/sys/fs/cgroup/pids/pids.events")
-    return events is not None and events.split()[1] != b"0"
+    return (
+        not any(map(paths.listdir, _SCRATCH))
+        and space() == space_when_new
+        and not cgroup.forks_refused()
+        and _network_is_unused(own_sockets)
+    )

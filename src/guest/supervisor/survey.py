@@ -7,8 +7,6 @@ import sys
 
 from supervisor import paths, system
 
-_EVENT_FILES = (b"/sys/fs/cgroup/memory.events", b"/sys/fs/cgroup/memory/memory.oom_control")
-
 
 def read(path: bytes) -> bytes | None:
     try:
@@ -36,12 +34,3 @@ def facts(files: list[bytes]) -> dict[str, object]:
             name for name, value in os.environ.items() if value and name.lower().endswith("_proxy")
         ),
     }
-
-
-def oom_kills() -> int | None:
-    """How many processes the kernel has killed in this cgroup for lack of memory."""
-    for path in _EVENT_FILES:
-        for line in (read(path) or b"").splitlines():
-            if line.startswith(b"oom_kill "):
-                return int(line.split()[1])
-    return None

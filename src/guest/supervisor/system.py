@@ -5,6 +5,8 @@ from __future__ import annotations
 import ctypes
 import os
 
+from supervisor.constants import SCRIPT_ID
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import signal as signal
@@ -13,7 +15,6 @@ else:  # The public modules import enum and more.
     import _signal as signal
     import _socket as socket  # noqa: F401
 
-SCRIPT_ID = 65534
 PR_SET_DUMPABLE, PR_GET_DUMPABLE, PR_SET_SECCOMP, PR_GET_NO_NEW_PRIVS = 4, 3, 22, 39
 RLIMIT_CORE, RLIMIT_NPROC, RLIMIT_NOFILE = 4, 6, 7
 

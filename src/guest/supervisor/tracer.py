@@ -34,7 +34,7 @@ _ERESTARTSYS, _ERESTARTNOINTR = -512, -513
 _ON_X86 = os.uname().machine == "x86_64"
 _RAX, _RDX, _RSI, _ORIG_RAX, _X86_WRITE = 10, 12, 13, 15, 1
 _X8, _PC, _SVC = 8, 32, b"\1\0\0\xd4"
-_USUAL_HANDLERS = 1 << signal.SIGINT - 1 | 3 << 31  # KeyboardInterrupt, and libc's own two.
+_USUAL_HANDLERS = 1 << signal.SIGINT - 1 | 3 << 31 | 1 << 63  # KeyboardInterrupt, libc's two, and husk's.
 # Mostly unwatched. A `sendto` would block with no notification to say so, and a `clone` pass on its mask.
 _NEVER_HELD = ("sendto", "clone")
 

@@ -18,7 +18,8 @@ import time
 from supervisor import caller, survey
 from supervisor.arguments import Arguments
 from supervisor.calls import TURN, Call, NotablePaths
-from supervisor.channel import CALL, CHUNK, HINTS, Channel, Fields, encode
+from supervisor.channel import CHUNK, Channel, Fields, encode
+from supervisor.constants import CALL, HINTS
 from supervisor.screen import Screen
 from supervisor.system import PR_SET_DUMPABLE, checked, filter_argument, libc, socket
 from supervisor.tracer import Tracer

@@ -7,15 +7,14 @@ import stat
 import time
 
 from supervisor import paths
-from supervisor.channel import CHUNK, DATA, FILE, SKIPPED, Channel, Failure, Fields, encode
+from supervisor.channel import CHUNK, Channel, Failure, Fields, encode
+from supervisor.constants import DATA, FILE, MAX_DEPTH, MAX_PATH, SKIPPED
 from supervisor.system import AsScript
 
 WORK = b"/tmp/work"
 HOME = b"/tmp/home"
 
 _TEST = b"/tmp/test.py"
-_MAX_DEPTH = 32
-_MAX_PATH = 1024
 
 
 def _fingerprint(status: os.stat_result) -> tuple[int, ...]:
@@ -126,7 +125,7 @@ class Collection:
     def _visit(self, name: bytes) -> bool:
         """True for a folder to enter."""
         status = paths.at(os.lstat, WORK + b"/" + name)
-        if len(name) > _MAX_PATH or name.count(b"/") >= _MAX_DEPTH:
+        if len(name) > MAX_PATH or name.count(b"/") >= MAX_DEPTH:
             self._skip(name, "too_deep" if self._wanted else "not_requested")
         elif stat.S_ISDIR(status.st_mode):
             return True

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <husk/error.hpp>
+#include <husk/units.hpp>
+
+#include <map>
+#include <string>
+
+#include "process/deadline.hpp"
+
+namespace husk::engine {
+
+/// What a wait on a container's stream wakes for.
+struct Interest {
+  bool sending = false;   ///< Room for more bytes.
+  bool receiving = true;  ///< Without it, the container's output is left to back up.
+  int also = -1;          ///< A descriptor of the caller's that becomes readable.
+};
+
+/// One container of any engine: a byte stream to its supervisor, its facts, why it ended, and its removal.
+/// The supervisor exits with 0 when its stream ends. For one thread at a time.
+class Container {
+ public:
+  Container() = default;
+  Container(const Container&) = delete;
+  Container& operator=(const Container&) = delete;
+  /// Removes it if nobody has. Only remove() can report a failure.
+  virtual ~Container() = default;
+
+  [[nodiscard]] virtual const std::string& name() const = 0;
+
+  /// Sends what fits at once, and returns the count. What can no longer arrive counts as sent.
+  virtual std::size_t send(std::string_view bytes) = 0;
+
+  /// Waits until the deadline at most, and appends what has come. Returns whether `also` is readable.
+  virtual bool wait(Interest interest, process::Deadline deadline, std::string& received) = 0;
+
+  /// No more bytes will come.
+  [[nodiscard]] virtual bool ended() const = 0;
+
+  /// The evidence that can't be had from inside, by name.
+  [[nodiscard]] virtual std::map<std::string, std::string> facts() const = 0;
+
+  /// Why the stream ended, where the supervisor didn't say. `answered` is whether it had ever spoken.
+  virtual Error explain_end(bool answered) = 0;
+
+  /// Ends the stream, gives the container `patience` to go, and then removes it by force. Throws
+  /// cleanup_failed.
+  virtual void remove(Seconds patience) = 0;
+
+  /// After remove(): whether the engine saw the kernel kill for lack of memory here.
+  [[nodiscard]] virtual bool ran_out_of_memory() const = 0;
+};
+
+}  // namespace husk::engine

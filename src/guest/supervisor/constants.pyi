@@ -1,0 +1,27 @@
+# src/guest/constants.cpp writes this module from the host's own values.
+
+# The types of frames.
+SURVEY: int
+PREPARE: int
+FOLDER: int
+GO: int
+INPUT: int
+STOP: int
+FILE: int
+DATA: int
+FACTS: int
+READY: int
+OUT: int
+ERR: int
+CREDIT: int
+CALL: int
+HINTS: int
+EXIT: int
+SKIPPED: int
+DONE: int
+FAILURE: int
+
+SCRIPT_ID: int
+TEMPLATE_IN_FILTER: int
+MAX_DEPTH: int
+MAX_PATH: int
