@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <future>
 
+#include "engine/driver.hpp"
 #include "image/scratch.hpp"
 #include "support/environment.hpp"
 #include "support/errors.hpp"

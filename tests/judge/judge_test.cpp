@@ -1,7 +1,6 @@
 // The verdict on a right and a wrong program, under each form of test in forms.txt and pytest_forms.txt.
 #include <husk/batch.hpp>
 
-#include "run/script.hpp"
 #include "support/catch.hpp"
 #include "support/errors.hpp"
 #include "support/sandbox.hpp"
@@ -143,11 +142,11 @@ TEST_CASE("a notebook is refused by its name or its content") {
   const auto is_refused = [](const auto& attempt) {
     CHECK_THAT(refusal(ErrorKind::invalid_input, attempt), contains("Jupyter notebook"));
   };
-  is_refused([&] { run::script_from_file(folder.write("empty.IPYNB", "")); });
-  is_refused([&] { run::script_from_file(folder.write("renamed.py", notebook)); });
-  is_refused([&] { run::script_from_code("\xef\xbb\xbf\n" + notebook + "\r\n"); });
+  is_refused([&] { Job::from_file(folder.write("empty.IPYNB", "")).check(); });
+  is_refused([&] { Job::from_file(folder.write("renamed.py", notebook)).check(); });
+  is_refused([&] { Job{.code = "\xef\xbb\xbf\n" + notebook + "\r\n"}.check(); });
   is_refused([&] { run::check_test(notebook); });
-  CHECK(run::script_from_code("notebook = " + notebook).code == "notebook = " + notebook);
+  CHECK_NOTHROW(Job{.code = "notebook = " + notebook}.check());
 }
 
 TEST_CASE("a batch of one notebook says that it is one", "[engine]") {
