@@ -65,7 +65,7 @@ class Functions:
         self._has_conftest = os.path.exists("/tmp/work/conftest.py")
 
     def is_due(self, function: Any, definition: Definition | None) -> bool:
-        """One that only the test could call is left out, and fails the job if it is clearly a test."""
+        """One that only the test could call is left out, and is owed if it is clearly a test."""
         if not definition:
             return True
         if definition.ran:
@@ -73,7 +73,7 @@ class Functions:
         if not definition.name.startswith("test"):
             is_due = not required(function) and definition.asserts
             if not is_due and definition.name == "check" and definition.asserts:
-                self._suite.never_ran("check")
+                self._suite.owed.append(("check", function))
             return is_due
         return definition.asserts or definition.decorated or not required(function)
 
@@ -110,7 +110,7 @@ class Functions:
     def _call(self, test: Any, arguments: dict[str, object]) -> None:
         name = getattr(test, "__name__", "a test")
         if set(required(test)) - arguments.keys():
-            self._suite.never_ran(name)
+            self._suite.owed.append((name, test))
             return
         outcome = test(**arguments)
         if outcome is False:

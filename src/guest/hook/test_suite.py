@@ -81,6 +81,7 @@ class Suite:
         self.methods_run: set[tuple[object, type]] = (
             set()
         )  # A method's code or name, and its instance's class.
+        self.owed: list[tuple[str, Any]] = []  # Tests that need arguments. Another test may yet call them.
         self._defined: list[tuple[Definition, Any]] = []
         self._taken: dict[int, object] = {}
         self._programs: dict[int, object] = {}
@@ -151,7 +152,8 @@ class Suite:
                 raise
             if (line := self._lines_in_test(ending)[0]) < self.tree.last_check:
                 self.trial.fail(f"the test exits at line {line}, before line {self.tree.last_check} has run")
-        self.run_the_rest()
+        while self.run_the_rest():  # A test may define further ones.
+            pass
         self._require_evidence()
 
     def unittest(self) -> Any:
@@ -241,6 +243,10 @@ class Suite:
         ]
 
     def _require_evidence(self) -> None:
+        run = {code for code, _ in self.methods_run}
+        for name, test in self.owed:
+            if getattr(unwrap(getattr(test, "__func__", test)), "__code__", None) not in run:
+                self._never_ran(name)
         if self.passed:
             return
         if self.skipped:
@@ -248,9 +254,9 @@ class Suite:
         elif not self.tree.loose_asserts:
             for definition, value in self._defined:
                 if definition.asserts and definition.unused and not definition.ran and not is_fixture(value):
-                    self.never_ran(definition.name)
+                    self._never_ran(definition.name)
             if self.runner_called:
                 self.trial.fail("the test's runner found no tests")
 
-    def never_ran(self, name: str) -> None:
+    def _never_ran(self, name: str) -> None:
         self.trial.fail(f"the test defines {name} and never runs it: end the test with a call of it")
