@@ -145,7 +145,7 @@ TEST_CASE("a notebook is refused by its name or its content") {
   is_refused([&] { Job::from_file(folder.write("empty.IPYNB", "")).check(); });
   is_refused([&] { Job::from_file(folder.write("renamed.py", notebook)).check(); });
   is_refused([&] { Job{.code = "\xef\xbb\xbf\n" + notebook + "\r\n"}.check(); });
-  is_refused([&] { run::check_test(notebook); });
+  is_refused([&] { Job{.test = notebook}.check(); });
   CHECK_NOTHROW(Job{.code = "notebook = " + notebook}.check());
 }
 
