@@ -10,10 +10,10 @@
 #include "commands.hpp"
 #include "console.hpp"
 #include "interrupt.hpp"
+#include "json/syntax.hpp"
 #include "process/run.hpp"
 #include "progress_bar.hpp"
 #include "sandbox_flags.hpp"
-#include "text/json.hpp"
 #include "text/printable.hpp"
 #include "text/terminal.hpp"
 
@@ -41,9 +41,9 @@ std::string ask_command(const Arguments& arguments, const audit::SettledFinding&
   const fs::path repo = fs::absolute(arguments.repo);
   const std::string source =
       read_whole(repo / finding.suspect.location.path, max_source_size, "the flagged file");
-  const std::string request =
-      fmt::format("{{\"repo\": {}, \"finding\": {}, \"source\": {}}}\n", text::json_string(repo.string()),
-                  to_json(finding), text::json_string(source));
+  const json::Object object{
+      {"repo", repo.string()}, {"finding", json::parse(to_json(finding))}, {"source", json::View{source}}};
+  const std::string request = json::to_text(object) + "\n";
   const process::Finished finished = process::run({.argv = {"/bin/sh", "-c", *arguments.patch_command}},
                                                   {.timeout = std::chrono::minutes(10),
                                                    .input = process::input_of(request),

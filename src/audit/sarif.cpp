@@ -1,18 +1,17 @@
 #include "audit/sarif.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <husk/version.hpp>
 
-#include <algorithm>
-
-#include "text/json.hpp"
+#include "json/syntax.hpp"
+#include "text/fnv.hpp"
 #include "text/printable.hpp"
 
 namespace husk::audit::sarif {
 namespace {
 
-using text::json_string;
+using json::Array;
+using json::Object;
 
 std::string uri(std::string_view path) {
   std::string encoded;
@@ -24,62 +23,71 @@ std::string uri(std::string_view path) {
   return encoded;
 }
 
-std::string describe(const Rule& rule) {
-  return fmt::format(R"({{"id": "{0}", "name": "{0}", "shortDescription": {{"text": "{3}"}}, )"
-                     R"("fullDescription": {{"text": "{3}. {4}"}}, "help": {{"text": "{4}"}}, )"
-                     R"("defaultConfiguration": {{"level": "{1}"}}, )"
-                     R"("properties": {{"tags": ["security"{5}], "security-severity": "{2}"}}}})",
-                     rule.id, rule.level, rule.severity, rule.title, rule.help,
-                     rule.cwe.empty() ? "" : fmt::format(R"(, "external/cwe/cwe-{}")", rule.cwe));
+Object with_text(std::string_view words) {
+  return {{"text", words}};
+}
+
+Object describe(const Rule& rule) {
+  Array tags{"security"};
+  if (!rule.cwe.empty()) tags.emplace_back(fmt::format("external/cwe/cwe-{}", rule.cwe));
+  return {{"id", rule.id},
+          {"name", rule.id},
+          {"shortDescription", with_text(rule.title)},
+          {"fullDescription", with_text(fmt::format("{}. {}", rule.title, rule.help))},
+          {"help", with_text(rule.help)},
+          {"defaultConfiguration", Object{{"level", rule.level}}},
+          {"properties", Object{{"tags", tags}, {"security-severity", rule.severity}}}};
+}
+
+Object notification(const SkippedSource& file) {
+  return {
+      {"level", "warning"}, {"message", message("Skipped: " + file.reason)}, locations({.path = file.path})};
 }
 
 }  // namespace
 
 /// SARIF reads brackets in a message as links, and braces as placeholders.
-std::string message(std::string_view words) {
+Object message(std::string_view words) {
   std::string escaped;
   for (const char byte : text::printable(words)) {
     if (byte == '[' || byte == ']' || byte == '\\') escaped += '\\';
     if (byte == '{' || byte == '}') escaped += byte;
     escaped += byte;
   }
-  return fmt::format(R"({{"text": {}}})", json_string(escaped));
+  return with_text(escaped);
 }
 
-std::string place(const Location& at) {
-  const std::string snippet =
-      at.code.empty() ? "" : fmt::format(R"(, "snippet": {{"text": {}}})", json_string(at.code));
-  const std::string region =
-      at.line < 1 ? "" : fmt::format(R"(, "region": {{"startLine": {}{}}})", at.line, snippet);
-  return fmt::format(
-      R"("physicalLocation": {{"artifactLocation": {{"uri": "{}", "uriBaseId": "%SRCROOT%"}}{}}})",
-      uri(at.path), region);
+json::Member place(const Location& at) {
+  Object physical{{"artifactLocation", Object{{"uri", uri(at.path)}, {"uriBaseId", "%SRCROOT%"}}}};
+  Object region{{"startLine", at.line}};
+  if (!at.code.empty()) region.push_back({"snippet", with_text(at.code)});
+  if (at.line >= 1) physical.push_back({"region", std::move(region)});
+  return {"physicalLocation", std::move(physical)};
 }
 
-std::string Fingerprints::next(const Location& at, const std::string& context) {
-  // FNV-1a, because a fingerprint has to be the same on every machine.
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const char byte : context + '\n' + at.code)
-    hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
-  return fmt::format(R"("partialFingerprints": {{"huskSite/v1": "{:016x}:{}"}})", hash,
-                     ++repeats_[{at.path, hash}]);
+json::Member locations(const Location& at) {
+  return {"locations", Array{Object{place(at)}}};
 }
 
-std::string log(const std::vector<Rule>& rules, const std::vector<std::string>& results,
-                const std::vector<SkippedSource>& skipped) {
-  std::vector<std::string> described(rules.size());
-  std::ranges::transform(rules, described.begin(), describe);
-  std::vector<std::string> notes(skipped.size());
-  std::ranges::transform(skipped, notes.begin(), [](const SkippedSource& file) {
-    return fmt::format(R"({{"level": "warning", "message": {}, "locations": [{{{}}}]}})",
-                       message("Skipped: " + file.reason), place({.path = file.path}));
-  });
-  return fmt::format(
-      R"({{"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [{{)"
-      R"("tool": {{"driver": {{"name": "husk", "semanticVersion": "{}", "rules": [{}]}}}}, )"
-      R"("invocations": [{{"executionSuccessful": true, "toolExecutionNotifications": [{}]}}], "results": [{}]}}]}})"
-      "\n",
-      version(), fmt::join(described, ", "), fmt::join(notes, ", "), fmt::join(results, ", "));
+json::Member Fingerprints::next(const Location& at, const std::string& context) {
+  const std::uint64_t hash = text::fnv(context + '\n' + at.code);
+  return {"partialFingerprints",
+          Object{{"huskSite/v1", fmt::format("{:016x}:{}", hash, ++repeats_[{at.path, hash}])}}};
+}
+
+std::string log(const std::vector<Rule>& rules, Array results, const std::vector<SkippedSource>& skipped) {
+  const Object driver{
+      {"name", "husk"}, {"semanticVersion", version()}, {"rules", json::array_of(rules, describe)}};
+  const Object invocation{{"executionSuccessful", true},
+                          {"toolExecutionNotifications", json::array_of(skipped, notification)}};
+  // Lists in braces are copied, so the results are moved in by themselves.
+  Object run{{"tool", Object{{"driver", driver}}}, {"invocations", Array{invocation}}};
+  run.push_back({"results", std::move(results)});
+  Array runs;
+  runs.emplace_back(std::move(run));
+  Object whole{{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"}, {"version", "2.1.0"}};
+  whole.push_back({"runs", std::move(runs)});
+  return json::to_text(std::move(whole)) + "\n";
 }
 
 }  // namespace husk::audit::sarif

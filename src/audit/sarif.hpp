@@ -1,17 +1,22 @@
-// The pieces of SARIF 2.1.0 that both reports have, as JSON text.
+// The pieces of SARIF 2.1.0 that both reports have.
 #pragma once
 
 #include <husk/audit/scan.hpp>
 
 #include <map>
 
+#include "json/value.hpp"
+
 namespace husk::audit::sarif {
 
 /// A message object. The words stay text.
-std::string message(std::string_view words);
+json::Object message(std::string_view words);
 
 /// The "physicalLocation" member of a location.
-std::string place(const Location& at);
+json::Member place(const Location& at);
+
+/// The "locations" member of a result.
+json::Member locations(const Location& at);
 
 struct Rule {
   std::string id;
@@ -21,13 +26,13 @@ struct Rule {
 /// Gives the "partialFingerprints" member of each result, which outlasts a change of line numbers.
 class Fingerprints {
  public:
-  std::string next(const Location& at, const std::string& context);
+  json::Member next(const Location& at, const std::string& context);
 
  private:
   std::map<std::pair<std::string, std::uint64_t>, int> repeats_;
 };
 
-std::string log(const std::vector<Rule>& rules, const std::vector<std::string>& results,
+std::string log(const std::vector<Rule>& rules, json::Array results,
                 const std::vector<SkippedSource>& skipped);
 
 }  // namespace husk::audit::sarif

@@ -25,8 +25,7 @@ json::Value parse_object(const Line& line, std::string& flaw) {
   } catch (const Error& error) {
     refuse(error.what() + remedy);
   }
-  if (object.as<json::Object>() == nullptr)
-    refuse(fmt::format("it is a JSON {}{}", object.type_name(), remedy));
+  if (!object.is_object()) refuse(fmt::format("it is a JSON {}{}", object.type_name(), remedy));
   return object;
 }
 

@@ -13,6 +13,7 @@
 #include "guest/source.hpp"
 #include "image/builder.hpp"
 #include "image/packages.hpp"
+#include "text/fnv.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 
@@ -95,14 +96,10 @@ Origin fetch_base(const Builder& builder, const std::optional<Stored>& previous)
   return origin;
 }
 
-/// FNV-1a. It only tells a change from none: whoever chooses the inputs chooses the image anyway.
+/// It only tells a change from none: whoever chooses the inputs chooses the image anyway.
 std::string digest_of(const std::vector<std::string>& parts) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const std::string& part : parts) {
-    for (const char c : fmt::format("{}:{}", part.size(), part)) {
-      hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
-    }
-  }
+  std::uint64_t hash = text::fnv_start;
+  for (const std::string& part : parts) hash = text::fnv(fmt::format("{}:{}", part.size(), part), hash);
   return fmt::format("{:016x}", hash);
 }
 

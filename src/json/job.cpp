@@ -31,8 +31,7 @@ std::string text_of(Value value, std::string_view key) {
   refuse_nan(value, key);
   // The integer -0 is 0, to Python and in stored digests.
   if (const auto* number = value.as<Number>()) return number->spelling == "-0" ? "0" : number->spelling;
-  require(value.as<std::string>() != nullptr, R"("{}" has a JSON {} where a string belongs)", key,
-          value.type_name());
+  require(value.is_string(), R"("{}" has a JSON {} where a string belongs)", key, value.type_name());
   return std::move(*value.as<std::string>());
 }
 
@@ -46,7 +45,7 @@ std::optional<std::string> take_source(Value& object, std::string_view key) {
 Texts map_of(Value value, std::string_view key) {
   if (value.is_null()) return {};
   refuse_nan(value, key);
-  require(value.as<Object>() != nullptr, R"("{}" must be an object that maps names to strings)", key);
+  require(value.is_object(), R"("{}" must be an object that maps names to strings)", key);
   std::map<std::string, Value> last;
   for (Member& member : *value.as<Object>()) last[to_data(std::move(member.key))] = std::move(member.value);
   Texts texts;
@@ -56,7 +55,7 @@ Texts map_of(Value value, std::string_view key) {
 
 void add_listed_file(Value file, Texts& files) {
   require(
-      file.as<Object>() != nullptr,
+      file.is_object(),
       R"("files" must be an object that maps names to strings, or a list in which each file has to be an )"
       R"(object, such as {{"name": "in.txt", "content": "text"}})");
   for (const auto& [key, value] : *file.as<Object>()) {
@@ -77,7 +76,7 @@ void add_listed_file(Value file, Texts& files) {
 }
 
 Texts files_of(Value value) {
-  if (value.as<Array>() == nullptr) return map_of(std::move(value), "files");
+  if (!value.is_array()) return map_of(std::move(value), "files");
   Texts files;
   for (Value& file : *value.as<Array>()) add_listed_file(std::move(file), files);
   return files;
@@ -113,15 +112,14 @@ std::optional<std::string> read_id(const Value& object) {
   const Value& id = object["id"];
   if (id.is_null()) return std::nullopt;
   const auto* number = id.as<Number>();
-  require(number != nullptr || id.as<std::string>() != nullptr, R"("id" must be a string or a number)");
+  require(number != nullptr || id.is_string(), R"("id" must be a string or a number)");
   // 1.50 and 1.5 are one id, also in stored digests.
   const auto fraction = number != nullptr && !number->is_integer() ? to_double(*number) : std::nullopt;
   return fraction && std::abs(*fraction) < 0x1p53 ? shortest(*fraction).spelling : text_of(id, "id");
 }
 
 BatchJob read_job(Value object) {
-  require(object.as<Object>() != nullptr, "a job is a JSON object, and this is a JSON {}",
-          object.type_name());
+  require(object.is_object(), "a job is a JSON object, and this is a JSON {}", object.type_name());
   require(object["script"].is_null(), R"("script" names a file on the host; give the program as "code")");
   require(!object["code"].is_null(), R"("code" is missing: give the program as a string)");
   BatchJob job{.id = read_id(object),
@@ -133,7 +131,7 @@ BatchJob read_job(Value object) {
                .expect_stdout = take_data(object, "expect_stdout")};
   if (Value args = object.take("args"); !args.is_null()) {
     refuse_nan(args, "args");
-    require(args.as<Array>() != nullptr, R"("args" must be an array of strings)");
+    require(args.is_array(), R"("args" must be an array of strings)");
     for (Value& arg : *args.as<Array>()) job.args.push_back(to_data(text_of(std::move(arg), "args")));
   }
   if (const Value& timeout = object["timeout_s"]; !timeout.is_null()) {

@@ -45,12 +45,12 @@ bool misspells(std::string_view name, std::string_view word) {
 // Shapes of values.
 
 bool is_container(const Value& value) {
-  return value.as<Array>() != nullptr || value.as<Object>() != nullptr;
+  return value.is_array() || value.is_object();
 }
 
 bool is_empty(const Value& value) {
-  return value.is("") || (value.as<Array>() != nullptr && value.as<Array>()->empty()) ||
-         (value.as<Object>() != nullptr && value.as<Object>()->empty());
+  return value.is("") || (value.is_array() && value.as<Array>()->empty()) ||
+         (value.is_object() && value.as<Object>()->empty());
 }
 
 bool anything(const Value&) {
@@ -58,15 +58,15 @@ bool anything(const Value&) {
 }
 
 bool is_list(const Value& value) {
-  return value.as<Array>() != nullptr;
+  return value.is_array();
 }
 
 bool is_map(const Value& value) {
-  return value.as<Object>() != nullptr;
+  return value.is_object();
 }
 
 bool is_scalar(const Value& value) {
-  return value.as<std::string>() != nullptr || value.as<Number>() != nullptr;
+  return value.is_string() || value.as<Number>() != nullptr;
 }
 
 bool is_data(const Value& value) {
@@ -75,7 +75,7 @@ bool is_data(const Value& value) {
 
 /// Not a count or a flag, as in "tests": 12.
 bool is_content(const Value& value) {
-  return value.as<std::string>() != nullptr || is_container(value);
+  return value.is_string() || is_container(value);
 }
 
 bool has_variables(const Value& value) {
@@ -87,7 +87,7 @@ bool has_variables(const Value& value) {
 /// Python with a statement that asserts, or a list that holds some.
 bool has_assertions(const Value& value) {
   if (const auto* items = value.as<Array>()) return std::ranges::any_of(*items, has_assertions);
-  if (value.as<std::string>() == nullptr) return false;
+  if (!value.is_string()) return false;
   return std::ranges::any_of(text::split(*value.as<std::string>(), "\n;:"), [](std::string_view line) {
     line = text::trim(line);
     return line.starts_with("assert ") || line.starts_with("assert(") || line.starts_with("self.assert") ||
@@ -223,7 +223,7 @@ std::optional<std::string> misnamed_key(const Value& job) {
 
 std::optional<std::string> misnamed_program(const Value& job) {
   for (const auto& [key, value] : *job.as<Object>()) {
-    if (value.as<std::string>() == nullptr) continue;
+    if (!value.is_string()) continue;
     const std::string name = plain(key);
     if (is_among_names(name, "code source sourcecode src program solution completion submission python"))
       return rename(key, "code");

@@ -78,6 +78,9 @@ class Value {
   }
 
   [[nodiscard]] bool is_null() const { return content_.index() == 0; }
+  [[nodiscard]] bool is_string() const { return as<std::string>() != nullptr; }
+  [[nodiscard]] bool is_array() const { return as<Array>() != nullptr; }
+  [[nodiscard]] bool is_object() const { return as<Object>() != nullptr; }
   [[nodiscard]] bool is(std::string_view text) const;
   [[nodiscard]] std::string_view type_name() const;
 

@@ -7,7 +7,6 @@
 #include <deque>
 
 #include "mcp/session.hpp"
-#include "mcp/tool_result.hpp"
 #include "process/descriptor.hpp"
 
 namespace husk::mcp {
@@ -63,19 +62,20 @@ class Outbox {
 };
 
 Tool tool_on(Pool& pool, const ServerOptions& options) {
-  const auto run = [&](Arguments arguments, const CancelToken& cancel) {
+  const auto run = [&](BatchJob arguments, const CancelToken& cancel) {
     Options job = options.each;
     job.cancel = cancel;
-    job.input = std::move(arguments.input);
+    job.input = std::move(arguments.input).value_or("");
     for (auto& [name, content] : arguments.files)
-      job.files.push_back(InputFile::from_memory(std::move(name), std::move(content)));
+      job.files.push_back(InputFile::from_memory(name, std::move(content)));
     job.collect_files = true;
     job.max_files_size = max_collected;
-    return tool_result(pool.detonate(arguments.code, job), options.max_text);
+    return pool.detonate(arguments.code, job);
   };
   return {.description = describe_tool(options.each, options.max_text, options.image),
           .run = run,
-          .max_calls = static_cast<std::size_t>(options.jobs) + max_waiting_calls};
+          .max_calls = static_cast<std::size_t>(options.jobs) + max_waiting_calls,
+          .max_text = options.max_text};
 }
 
 bool converse(int input, Outbox& outbox, Tool tool, const CancelToken& cancel) {

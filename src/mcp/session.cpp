@@ -3,19 +3,19 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <husk/version.hpp>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <array>
 
+#include "json/syntax.hpp"
 #include "mcp/tool_result.hpp"
-#include "text/json.hpp"
 #include "text/printable.hpp"
 
 namespace husk::mcp {
 namespace {
 
-using nlohmann::json;
+using json::Object;
+using json::Value;
 
 constexpr std::string_view stateless_revision = "2026-07-28";
 constexpr std::array<std::string_view, 4> handshake_revisions{"2025-11-25", "2025-06-18", "2025-03-26",
@@ -24,9 +24,6 @@ constexpr std::string_view batching_revision = "2025-03-26";
 constexpr std::size_t largest_batch = 100;
 constexpr const char* revision_key = "io.modelcontextprotocol/protocolVersion";
 constexpr const char* capabilities_key = "io.modelcontextprotocol/clientCapabilities";
-constexpr std::string_view capabilities = R"("capabilities": {"tools": {}})";
-// The description follows this process's flags, so nobody else may be served it from a cache.
-constexpr std::string_view caching = R"("ttlMs": 0, "cacheScope": "private")";
 
 enum class Code {
   parse_error = -32700,
@@ -39,60 +36,78 @@ enum class Code {
 struct Refusal {
   Code code;
   std::string message;
-  std::string data{};  ///< As JSON.
+  Value data{};
 };
 
-/// Null where `object` has no such member, or isn't an object.
-const json& member(const json& object, const char* key) {
-  static const json absent;
-  const auto found = object.find(key);
-  return found == object.end() ? absent : *found;
+/// Null for a value that is no id.
+Value as_id(const Value& id) {
+  const auto* number = id.as<json::Number>();
+  return id.is_string() || (number != nullptr && number->is_integer()) ? id : Value();
 }
 
-/// Empty for a value that is no id.
-std::string id_text(const json& id) {
-  return id.is_string() || id.is_number_integer() ? id.dump(-1, ' ', true) : "";
+bool same_id(const Value& first, const Value& second) {
+  return json::to_text(first) == json::to_text(second);
 }
 
-std::string server_info() {
-  return fmt::format(R"({{"name": "husk", "version": "{}"}})", version());
+Object server_info() {
+  return {{"name", "husk"}, {"version", version()}};
 }
 
-std::string supported_revisions() {
-  return fmt::format(R"(["{}", "{}"])", stateless_revision, fmt::join(handshake_revisions, R"(", ")"));
+json::Member capabilities() {
+  return {"capabilities", Object{{"tools", Object()}}};
 }
 
-std::string result_response(std::string_view id, std::string members, bool stateless) {
+/// The description follows this process's flags, so nobody else may be served it from a cache.
+Object caching() {
+  return {{"ttlMs", 0}, {"cacheScope", "private"}};
+}
+
+json::Array supported_revisions() {
+  json::Array revisions(handshake_revisions.begin(), handshake_revisions.end());
+  revisions.emplace(revisions.begin(), stateless_revision);
+  return revisions;
+}
+
+std::string result_response(const Value& id, Object result, bool stateless) {
   if (stateless) {
-    members +=
-        fmt::format(R"(, "resultType": "complete", "_meta": {{"io.modelcontextprotocol/serverInfo": {}}})",
-                    server_info());
+    json::append(result, {{"resultType", "complete"},
+                          {"_meta", Object{{"io.modelcontextprotocol/serverInfo", server_info()}}}});
   }
-  return fmt::format(R"({{"jsonrpc": "2.0", "id": {}, "result": {{{}}}}})", id, members);
+  return json::to_text(Object{{"jsonrpc", "2.0"}, {"id", id}, {"result", std::move(result)}});
 }
 
-std::string error_response(std::string id, const Refusal& refusal, std::string_view revision) {
+std::string error_response(const Value& id, const Refusal& refusal, std::string_view revision) {
+  Object response{{"jsonrpc", "2.0"}};
   // For an id that couldn't be read JSON-RPC has null. From 2025-11-25 on, the schema has it left out
   // instead.
-  if (id.empty() && !revision.empty() && revision < "2025-11-25") id = "null";
-  return fmt::format(R"({{"jsonrpc": "2.0", {}"error": {{"code": {}, "message": {}{}}}}})",
-                     id.empty() ? "" : R"("id": )" + id + ", ", static_cast<int>(refusal.code),
-                     text::json_string(refusal.message),
-                     refusal.data.empty() ? "" : R"(, "data": )" + refusal.data);
+  if (!id.is_null() || (!revision.empty() && revision < "2025-11-25")) response.push_back({"id", id});
+  Object error{{"code", static_cast<int>(refusal.code)}, {"message", refusal.message}};
+  if (!refusal.data.is_null()) error.push_back({"data", refusal.data});
+  response.push_back({"error", std::move(error)});
+  return json::to_text(std::move(response));
 }
 
-json parse(const Line& line) {
+Value parse(const Line& line) {
   if (line.too_long) {
     throw Refusal{Code::invalid_request,
                   fmt::format("the message is over the limit of {}: send less", to_string(max_message_size))};
   }
-  json message = json::parse(line.too_deep ? line.outline : line.text, nullptr, false);
-  // The parser takes a NUL for the end of its input.
-  if (message.is_discarded() || line.text.find('\0') != std::string::npos)
+  try {
+    Value message = json::parse(line.too_deep ? line.outline : line.text, json::Dialect::strict);
+    if (!line.too_deep) return message;
+  } catch (const Error&) {
     throw Refusal{Code::parse_error, "the line isn't valid JSON in UTF-8: send one message on each line"};
-  if (line.too_deep)
-    throw Refusal{Code::invalid_request, fmt::format("the message is nested over {} deep", max_nesting)};
-  return message;
+  }
+  throw Refusal{Code::invalid_request, fmt::format("the message is nested over {} deep", max_nesting)};
+}
+
+Value id_of_refused(const Line& line) {
+  try {
+    std::string flaw;
+    return as_id(json::parse(line.outline, json::Dialect::strict, &flaw)["id"]);
+  } catch (const Error&) {
+    return {};
+  }
 }
 
 }  // namespace
@@ -100,40 +115,41 @@ json parse(const Line& line) {
 void Session::accept(const Line& line) {
   Reply& reply = replies_.emplace_back();
   try {
-    const json message = parse(line);
-    if (!message.is_array()) {
+    const Value message = parse(line);
+    const auto* const parts = message.as<json::Array>();
+    if (parts == nullptr) {
       accept_message(message, reply);
-    } else if (revision_ != batching_revision || message.empty() || message.size() > largest_batch) {
+    } else if (revision_ != batching_revision || parts->empty() || parts->size() > largest_batch) {
       throw Refusal{Code::invalid_request, fmt::format("a batch needs revision {}, and from 1 to {} messages",
                                                        batching_revision, largest_batch)};
     } else {
       reply.batch = true;
-      for (const json& part : message) accept_message(part, reply);
+      for (const Value& part : *parts) accept_message(part, reply);
     }
   } catch (const Refusal& refusal) {
-    const std::string id = id_text(member(json::parse(line.outline, nullptr, false), "id"));
-    reply.answers.emplace_back().text = error_response(id, refusal, revision_);
+    reply.answers.emplace_back().text = error_response(id_of_refused(line), refusal, revision_);
   }
 }
 
-void Session::accept_message(const json& message, Reply& reply) {
-  const bool well_formed = member(message, "jsonrpc") == "2.0" && member(message, "method").is_string();
-  if (well_formed && !message.contains("id")) {
-    if (message["method"] == "notifications/cancelled") withdraw(message);
+void Session::accept_message(const Value& message, Reply& reply) {
+  const auto has = [&](std::string_view key) { return message.find(key) != nullptr; };
+  const bool well_formed = message["jsonrpc"].is("2.0") && message["method"].is_string();
+  if (well_formed && !has("id")) {
+    if (message["method"].is("notifications/cancelled")) withdraw(message);
     return;
   }
   // This server asks nothing. To answer a stray response could start an endless exchange of errors.
-  if (!message.contains("method") && (message.contains("result") || message.contains("error"))) return;
+  if (!has("method") && (has("result") || has("error"))) return;
 
   Answer& answer = reply.answers.emplace_back();
-  answer.id = id_text(member(message, "id"));
+  answer.id = as_id(message["id"]);
   try {
-    if (!well_formed || answer.id.empty()) {
+    if (!well_formed || answer.id.is_null()) {
       throw Refusal{Code::invalid_request,
                     R"(a request is an object with "jsonrpc": "2.0", a method, and a string or integer id)"};
     }
     if (std::ranges::any_of(open_calls(),
-                            [&](Answer* call) { return call->id == answer.id && !call->withdrawn; }))
+                            [&](Answer* call) { return same_id(call->id, answer.id) && !call->withdrawn; }))
       throw Refusal{Code::invalid_request, "a call with this id is still under way"};
     answer_request(message, answer);
   } catch (const Refusal& refusal) {
@@ -141,43 +157,43 @@ void Session::accept_message(const json& message, Reply& reply) {
   }
 }
 
-void Session::answer_request(const json& message, Answer& answer) {
-  const auto method = message["method"].get<std::string>();
-  const json& params = member(message, "params");
+void Session::answer_request(const Value& message, Answer& answer) {
+  const std::string& method = *message["method"].as<std::string>();
+  const Value& params = message["params"];
   if (!params.is_null() && !params.is_object()) throw Refusal{Code::invalid_params, "params isn't an object"};
   const bool stateless = is_stateless(method, params);
-  std::string members;
+  Object result;
   if (method == "tools/call") {
     start_call(params, stateless, answer);
     return;
   }
   if (method == "tools/list") {
-    if (!member(params, "cursor").is_null())
+    if (!params["cursor"].is_null())
       throw Refusal{Code::invalid_params, "the cursor is unknown: the list has one page"};
-    members = fmt::format(R"("tools": [{}])", tool_.description);
-    if (stateless) members += fmt::format(", {}", caching);
+    result = {{"tools", json::Array{tool_.description}}};
+    if (stateless) json::append(result, caching());
   } else if (method == "server/discover") {
-    members = fmt::format(R"("supportedVersions": {}, {}, {})", supported_revisions(), capabilities, caching);
+    result = {{"supportedVersions", supported_revisions()}, capabilities()};
+    json::append(result, caching());
   } else if (method == "initialize") {
-    members = initialize(params);
+    result = initialize(params);
   } else if (method != "ping" || stateless) {
     throw Refusal{Code::method_not_found, "there is no method " + text::quote(method)};
   }
-  answer.text = result_response(answer.id, std::move(members), stateless);
+  answer.text = result_response(answer.id, std::move(result), stateless);
 }
 
-bool Session::is_stateless(std::string_view method, const json& params) const {
+bool Session::is_stateless(std::string_view method, const Value& params) const {
   if (method == "initialize") return false;
-  const json& meta = member(params, "_meta");
-  const json& revision = member(meta, revision_key);
-  if (revision.is_string() && revision.get<std::string>() != stateless_revision &&
-      std::ranges::count(handshake_revisions, revision.get<std::string>()) == 0) {
-    throw Refusal{
-        Code::unsupported_revision, "Unsupported protocol version",
-        fmt::format(R"({{"supported": {}, "requested": {}}})", supported_revisions(), id_text(revision))};
+  const Value& meta = params["_meta"];
+  const Value& revision = meta[revision_key];
+  if (revision.is_string() && !revision.is(stateless_revision) &&
+      std::ranges::count(handshake_revisions, *revision.as<std::string>()) == 0) {
+    throw Refusal{Code::unsupported_revision, "Unsupported protocol version",
+                  Object{{"supported", supported_revisions()}, {"requested", revision}}};
   }
-  const bool stateless = method == "server/discover" || revision == json(stateless_revision);
-  if (stateless ? !revision.is_string() || !member(meta, capabilities_key).is_object()
+  const bool stateless = method == "server/discover" || revision.is(stateless_revision);
+  if (stateless ? !revision.is_string() || !meta[capabilities_key].is_object()
                 : revision_.empty() && method != "ping") {
     throw Refusal{Code::invalid_params,
                   fmt::format("_meta needs {} ({}) and {}; earlier revisions start with initialize",
@@ -186,23 +202,22 @@ bool Session::is_stateless(std::string_view method, const json& params) const {
   return stateless;
 }
 
-std::string Session::initialize(const json& params) {
-  const json& wanted = member(params, "protocolVersion");
+Object Session::initialize(const Value& params) {
+  const Value& wanted = params["protocolVersion"];
   if (!wanted.is_string()) throw Refusal{Code::invalid_params, "initialize needs a protocolVersion"};
-  revision_ = wanted.get<std::string>();
+  revision_ = *wanted.as<std::string>();
   if (std::ranges::count(handshake_revisions, revision_) == 0) revision_ = handshake_revisions.front();
-  return fmt::format(R"("protocolVersion": "{}", {}, "serverInfo": {})", revision_, capabilities,
-                     server_info());
+  return {{"protocolVersion", revision_}, capabilities(), {"serverInfo", server_info()}};
 }
 
-void Session::start_call(const json& params, bool stateless, Answer& answer) {
-  const json& name = member(params, "name");
-  const json& given = member(params, "arguments");
+void Session::start_call(const Value& params, bool stateless, Answer& answer) {
+  const Value& name = params["name"];
+  const Value& given = params["arguments"];
   if (!name.is_string() || (!given.is_null() && !given.is_object()))
     throw Refusal{Code::invalid_params, "tools/call needs a name, and arguments that are an object"};
-  if (name.get<std::string>() != tool_name) {
+  if (!name.is(tool_name)) {
     throw Refusal{Code::invalid_params, fmt::format("there is no tool {}: the only one is {}",
-                                                    text::quote(name.get<std::string>()), tool_name)};
+                                                    text::quote(*name.as<std::string>()), tool_name)};
   }
   // What goes wrong from here on is a result, so that the model gets to read it.
   const auto attempt = [&answer, stateless](const auto& step) {
@@ -215,9 +230,10 @@ void Session::start_call(const json& params, bool stateless, Answer& answer) {
           result_response(answer.id, tool_result({ErrorKind::sandbox_failed, error.what()}), stateless);
     }
   };
-  const auto call = [this, &answer, stateless, attempt](Arguments arguments) {
+  const auto call = [this, &answer, stateless, attempt](BatchJob arguments) {
     attempt([&] {
-      answer.text = result_response(answer.id, tool_.run(std::move(arguments), answer.cancel), stateless);
+      Result result = tool_.run(std::move(arguments), answer.cancel);
+      answer.text = result_response(answer.id, tool_result(result, tool_.max_text), stateless);
     });
     answer.ready = true;
     wake_();
@@ -233,10 +249,10 @@ void Session::start_call(const json& params, bool stateless, Answer& answer) {
   if (!answer.call.valid()) answer.ready = true;
 }
 
-void Session::withdraw(const json& notification) {
-  const std::string id = id_text(member(member(notification, "params"), "requestId"));
+void Session::withdraw(const Value& notification) {
+  const Value& id = notification["params"]["requestId"];
   for (Answer* call : open_calls()) {
-    if (call->id != id) continue;
+    if (!same_id(call->id, id)) continue;
     call->withdrawn = true;
     call->cancel.cancel();
   }

@@ -12,10 +12,11 @@
 namespace husk::mcp {
 
 struct Tool {
-  std::string description{};  ///< From describe_tool().
-  /// Called on a thread for each call. It gives a tool_result(), or throws Error.
-  std::function<std::string(Arguments, const CancelToken&)> run{};
+  json::Value description{};  ///< From describe_tool().
+  /// Called on a thread for each call. Throws Error.
+  std::function<Result(BatchJob, const CancelToken&)> run{};
   std::size_t max_calls = 1;  ///< Unanswered at one time. Further ones are refused.
+  Size max_text = KiB(8);     ///< What the model gets of each output stream.
 };
 
 /// For one thread.
@@ -37,7 +38,7 @@ class Session {
 
  private:
   struct Answer {
-    std::string id{};    ///< As JSON. Empty if it couldn't be read.
+    json::Value id{};    ///< Null if it couldn't be read.
     std::string text{};  ///< The response. A call's thread owns it until `ready`.
     std::atomic<bool> ready = true;
     bool withdrawn = false;  ///< The client cancelled the request, and mustn't hear of it again.
@@ -51,12 +52,12 @@ class Session {
     bool batch = false;
   };
 
-  void accept_message(const nlohmann::json& message, Reply& reply);
-  void answer_request(const nlohmann::json& message, Answer& answer);
-  bool is_stateless(std::string_view method, const nlohmann::json& params) const;
-  std::string initialize(const nlohmann::json& params);
-  void start_call(const nlohmann::json& params, bool stateless, Answer& answer);
-  void withdraw(const nlohmann::json& notification);
+  void accept_message(const json::Value& message, Reply& reply);
+  void answer_request(const json::Value& message, Answer& answer);
+  bool is_stateless(std::string_view method, const json::Value& params) const;
+  json::Object initialize(const json::Value& params);
+  void start_call(const json::Value& params, bool stateless, Answer& answer);
+  void withdraw(const json::Value& notification);
   std::vector<Answer*> open_calls();
 
   const Tool tool_;

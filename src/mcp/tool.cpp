@@ -1,19 +1,15 @@
 #include "mcp/tool.hpp"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
-#include <algorithm>
-
+#include "json/job.hpp"
+#include "json/syntax.hpp"
 #include "mcp/lines.hpp"
 #include "mcp/tool_result.hpp"
-#include "text/base64.hpp"
 #include "text/printable.hpp"
 
 namespace husk::mcp {
 namespace {
-
-using nlohmann::json;
 
 constexpr std::size_t max_files = 100;
 
@@ -45,37 +41,20 @@ constexpr std::string_view arguments_schema = R"json({
   throw Error(ErrorKind::invalid_input, why);
 }
 
-void check_keys(const json& object, std::initializer_list<std::string_view> known, std::string_view advice) {
-  for (const auto& member : object.items()) {
-    if (std::ranges::count(known, member.key()) == 0)
-      refuse(fmt::format("{} is unknown: {}", text::quote(member.key()), advice));
+/// The tool's schema allows less than a job does.
+void check_argument(const std::string& key, const json::Value& value) {
+  if (key != "code" && key != "stdin" && key != "files") {
+    refuse(text::quote(key) +
+           " is unknown: the arguments are code, stdin and files, and the limits and the image are fixed");
   }
-}
-
-/// Models often write null for what they mean to leave out.
-bool has(const json& object, const char* key) {
-  return object.contains(key) && !object[key].is_null();
-}
-
-std::string string_at(const json& object, const char* key) {
-  if (!has(object, key)) refuse(fmt::format("'{}' is missing: give it as a string", key));
-  if (!object[key].is_string())
-    refuse(fmt::format("'{}' has the type {}: give it as a string", key, object[key].type_name()));
-  return object[key].get<std::string>();
-}
-
-std::pair<std::string, std::string> parse_file(const json& file) {
-  if (!file.is_object())
-    refuse(R"(a file has to be an object, such as {"name": "in.txt", "content": "text"})");
-  check_keys(file, {"name", "content", "encoding"},
-             "a file has only name, content and encoding, and none can be taken from the host");
-  std::string name = string_at(file, "name");
-  const std::string encoding = has(file, "encoding") ? string_at(file, "encoding") : "utf-8";
-  if (encoding == "utf-8") return {std::move(name), string_at(file, "content")};
-  if (encoding != "base64") refuse("the encoding " + text::quote(encoding) + " is neither utf-8 nor base64");
-  auto bytes = text::from_base64(string_at(file, "content"));
-  if (!bytes) refuse("the content of " + text::quote(name) + " isn't base64");
-  return {std::move(name), std::move(*bytes)};
+  // Models often write null for what they mean to leave out.
+  if (value.is_null()) return;
+  if (key != "files") {
+    if (!value.is_string())
+      refuse(fmt::format("'{}' has the type {}: give it as a string", key, value.type_name()));
+  } else if (const auto* files = value.as<json::Array>(); files == nullptr || files->size() > max_files) {
+    refuse(fmt::format("'files' has to be an array of at most {} objects with name and content", max_files));
+  }
 }
 
 std::string describe_packages(const std::optional<Image>& image) {
@@ -99,20 +78,15 @@ std::string describe_packages(const std::optional<Image>& image) {
 
 }  // namespace
 
-Arguments parse_arguments(const json& given) {
-  check_keys(given, {"code", "stdin", "files"},
-             "the arguments are code, stdin and files, and the limits and the image are fixed");
-  Arguments arguments{.code = string_at(given, "code")};
-  if (has(given, "stdin")) arguments.input = string_at(given, "stdin");
-  if (!has(given, "files")) return arguments;
-  const json& files = given["files"];
-  if (!files.is_array() || files.size() > max_files)
-    refuse(fmt::format("'files' has to be an array of at most {} objects with name and content", max_files));
-  for (const json& file : files) arguments.files.push_back(parse_file(file));
-  return arguments;
+BatchJob parse_arguments(const json::Value& given) {
+  if (const auto* arguments = given.as<json::Object>()) {
+    for (const auto& [key, value] : *arguments) check_argument(key, value);
+  }
+  if (given["code"].is_null()) refuse("'code' is missing: give it as a string");
+  return json::read_job(given);
 }
 
-std::string describe_tool(const Options& limits, Size max_text, const std::optional<Image>& image) {
+json::Value describe_tool(const Options& limits, Size max_text, const std::optional<Image>& image) {
   const ContainerOptions spec = limits.container();
   // The packages come last, since their list can be long and a client may cut a description.
   const std::string description = fmt::format(
@@ -133,13 +107,12 @@ std::string describe_tool(const Options& limits, Size max_text, const std::optio
       limits.timeout.count(), to_string(spec.memory), spec.cpus, spec.pids, to_string(spec.tmp_size),
       to_string(max_message_size), to_string(max_text), to_string(limits.max_output), max_images,
       to_string(max_image_size), describe_packages(image));
-  return json{{"name", tool_name},
-              {"title", "Run Python in a sandbox"},
-              {"description", description},
-              {"inputSchema", json::parse(arguments_schema)},
-              {"outputSchema", json::parse(result_schema())},
-              {"annotations", {{"readOnlyHint", true}, {"openWorldHint", false}}}}
-      .dump(-1, ' ', true);
+  return json::Object{{"name", tool_name},
+                      {"title", "Run Python in a sandbox"},
+                      {"description", description},
+                      {"inputSchema", json::parse(arguments_schema)},
+                      {"outputSchema", json::parse(result_schema())},
+                      {"annotations", json::Object{{"readOnlyHint", true}, {"openWorldHint", false}}}};
 }
 
 }  // namespace husk::mcp

@@ -1,15 +1,16 @@
 #include "mcp/tool_result.hpp"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <map>
 #include <sstream>
 
+#include "json/result.hpp"
+#include "json/syntax.hpp"
 #include "mcp/picture.hpp"
 #include "mcp/shorten.hpp"
-#include "text/json.hpp"
+#include "text/base64.hpp"
 #include "text/strings.hpp"
 
 namespace husk::mcp {
@@ -101,7 +102,7 @@ std::string objection_to(const Picture& picture, std::size_t size, std::size_t r
 
 struct Images {
   std::vector<std::string> paths;
-  std::ostringstream blocks;  ///< Each after a comma.
+  json::Array blocks;
 };
 
 Images choose_images(std::vector<OutputFile>& files, Notes& notes) {
@@ -119,9 +120,10 @@ Images choose_images(std::vector<OutputFile>& files, Notes& notes) {
     if (objection.empty() && images.paths.size() < max_images) {
       room -= file.content.size();
       images.paths.push_back(brief(file.path));
-      images.blocks << R"(, {"type": "image", "mimeType": ")" << picture->mime_type << R"(", "data": ")";
-      text::write_base64(images.blocks, file.content);
-      images.blocks << R"("})";
+      std::ostringstream data;
+      text::write_base64(data, file.content);
+      images.blocks.emplace_back(
+          json::Object{{"type", "image"}, {"mimeType", picture->mime_type}, {"data", data.str()}});
     } else if (!objection.empty() && ++objections <= most_objections) {
       notes.push_back(fmt::format("The image {} isn't shown: {}.", brief(file.path), objection));
     } else {
@@ -145,41 +147,41 @@ void shorten_file_lists(Result& result, Notes& notes) {
   for (SkippedFile& file : result.skipped_files) file.path = brief(file.path);
 }
 
-std::string text_block(std::string_view words) {
-  return fmt::format(R"({{"type": "text", "text": {}}})", text::json_string(words));
+json::Value text_block(std::string words) {
+  return json::Object{{"type", "text"}, {"text", std::move(words)}};
 }
 
 }  // namespace
 
-std::string tool_result(Result result, Size max_text) {
+json::Object tool_result(Result& result, Size max_text) {
   Notes notes;
   explain_ending(result, notes);
   const std::size_t out_omitted = shorten_stream(result.out, "stdout", max_text, notes);
   const std::size_t err_omitted = shorten_stream(result.err, "stderr", max_text, notes);
-  const Images images = choose_images(result.files, notes);
+  Images images = choose_images(result.files, notes);
   shorten_file_lists(result, notes);
   if (result.report) shorten_report(*result.report);
 
-  std::ostringstream written;
-  write_json(written, result);
-  auto content = nlohmann::ordered_json::parse(written.str());
-  content.erase("left_out");
-  content.erase("unlisted_skipped_files");
-  content["stdout_omitted_bytes"] = out_omitted;
-  content["stderr_omitted_bytes"] = err_omitted;
-  content["images"] = images.paths;
-  content["notes"] = notes;
+  json::Object content = json::result_object(result);
+  std::erase_if(content, [](const json::Member& member) {
+    return member.key == "left_out" || member.key == "unlisted_skipped_files";
+  });
+  json::append(content, {{"stdout_omitted_bytes", out_omitted},
+                         {"stderr_omitted_bytes", err_omitted},
+                         {"images", images.paths},
+                         {"notes", notes}});
   // The model reads the mirror, so its letters stay letters. On the wire all is ASCII.
-  return fmt::format(R"("content": [{}{}], "structuredContent": {}, "isError": false)",
-                     text_block(content.dump()), images.blocks.str(), content.dump(-1, ' ', true));
+  images.blocks.insert(images.blocks.begin(), text_block(json::to_text(content, json::Style::compact)));
+  return {
+      {"content", std::move(images.blocks)}, {"structuredContent", std::move(content)}, {"isError", false}};
 }
 
-std::string tool_result(const Error& error) {
+json::Object tool_result(const Error& error) {
   const std::string_view blame = error.kind() == ErrorKind::invalid_input
                                      ? "The code wasn't run"
                                      : "The sandbox failed, which the user may have to mend";
   const std::string words = fmt::format("{} ({}): {}", blame, to_string(error.kind()), error.what());
-  return fmt::format(R"("content": [{}], "isError": true)", text_block(shorten(words, 2000).text));
+  return {{"content", json::Array{text_block(shorten(words, 2000).text)}}, {"isError", true}};
 }
 
 std::string_view result_schema() {

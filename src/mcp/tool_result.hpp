@@ -4,6 +4,8 @@
 #include <husk/error.hpp>
 #include <husk/result.hpp>
 
+#include "json/value.hpp"
+
 namespace husk::mcp {
 
 inline constexpr std::size_t max_images = 6;
@@ -13,11 +15,11 @@ inline constexpr std::uint32_t max_image_side = 8000;
 inline constexpr std::size_t max_events = 24;
 inline constexpr std::size_t max_listed_files = 20;
 
-/// The members of a CallToolResult, without the braces. `max_text` is the room for each output stream.
-std::string tool_result(Result result, Size max_text);
+/// A CallToolResult. It shortens `result`, and points into it. `max_text` is the room for each output stream.
+json::Object tool_result(Result& result, Size max_text);
 
 /// The same for a call that has no result.
-std::string tool_result(const Error& error);
+json::Object tool_result(const Error& error);
 
 /// The JSON Schema of the structured content.
 std::string_view result_schema();

@@ -175,7 +175,7 @@ TEST_CASE("an engine failure is an error that ends the batch, and resuming tries
 }
 
 TEST_CASE("errors between verdicts are run again in their place, also by a run that is cut short",
-          "[engine]") {
+          "[engine][threads]") {
   const TempFolder folder;
   std::vector<BatchJob> jobs(5, {.code = stamp});
   jobs[1].script = folder.path() / "first.py";
@@ -210,7 +210,7 @@ TEST_CASE("errors between verdicts are run again in their place, also by a run t
   CHECK(!fs::exists(results.string() + ".resuming"));
 }
 
-TEST_CASE("large results don't pile up behind a reader that is slow", "[engine]") {
+TEST_CASE("large results don't pile up behind a reader that is slow", "[engine][threads]") {
   std::atomic<std::size_t> furthest = 0;
   const auto job_at = [&](std::size_t index) {
     furthest = index;

@@ -137,7 +137,7 @@ TEST_CASE("every repeated id is found, and no other") {
   CHECK(right == 2 * count);
 }
 
-TEST_CASE("the window keeps order, and holds work back when it is full by count or by size") {
+TEST_CASE("the window keeps order, and holds work back when it is full by count or by size", "[threads]") {
   const auto [items, bytes] = GENERATE(table<std::size_t, std::size_t>({{2, 1}, {100, 1024}}));
   batch::Window<char> window(items, KiB(1));
   const std::size_t first = window.reserve().value();
@@ -154,7 +154,7 @@ TEST_CASE("the window keeps order, and holds work back when it is full by count 
 }
 
 // The sample is never written again: a new format gets a sample of its own.
-TEST_CASE("a results file of format 1 is resumed, wherever its last line is torn") {
+TEST_CASE("a results file of format 1 is resumed, wherever its last line is torn", "[threads]") {
   const std::string sample = read_file(in_checkout("tests/batch/format_1_results.jsonl"));
   const std::size_t last = sample.rfind('\n', sample.size() - 2) + 1;
   const std::string verdicts = sample.substr(0, last);

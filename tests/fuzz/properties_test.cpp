@@ -57,5 +57,23 @@ TEST_CASE("random diffs touch only the repo's own files, and are written as they
   CHECK(accepted_by(fuzz::diffs, 1000, 50) > 50);
 }
 
+TEST_CASE("damaged job lines are refused in a few words or survive being written again", "[fuzz]") {
+  const std::string whole =
+      R"({"id": -1.5e3, "code": "\ud83d\ude00\u0000", "stdin": "\udc80\\", "args": [0, 12], "n": [[null]], )"
+      R"("env": {"\u00e9": 1.0}, "files": [{"name": "a", "content": "/w==", "encoding": "base64"}], "timeout_s": 2})";
+  constexpr std::string_view likely = "\"\\ud8c0 19-+.e,:[]{}N\xed";
+  std::size_t accepted = 0;
+  for (unsigned seed = 0; seed < 2000; ++seed) {
+    std::mt19937 random(seed);
+    std::string line = whole;
+    if (seed % 2 == 0) line.erase(line.find("\\udc80"), 6);
+    for (auto edits = random() % 3; edits > 0; --edits)
+      line.replace(random() % line.size(), random() % 2, random() % 2, likely[random() % likely.size()]);
+    CAPTURE(line);
+    accepted += fuzz::jobs(line);
+  }
+  CHECK(accepted > 800);
+}
+
 }  // namespace
 }  // namespace husk::test

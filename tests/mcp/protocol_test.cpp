@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "json/syntax.hpp"
 #include "mcp/picture.hpp"
 #include "mcp/session.hpp"
 #include "mcp/shorten.hpp"
@@ -19,11 +20,11 @@ using nlohmann::json;
 using namespace std::string_literals;
 
 /// Prints its files. The code "wait" runs until it is cancelled.
-std::string stand_in(const mcp::Arguments& arguments, const CancelToken& cancel) {
+Result stand_in(const BatchJob& arguments, const CancelToken& cancel) {
   while (arguments.code == "wait" && !cancel.cancelled()) std::this_thread::sleep_for(1ms);
   Result result{.outcome = cancel.cancelled() ? Outcome::cancelled : Outcome::exited};
   for (const auto& [name, content] : arguments.files) result.out += content;
-  return mcp::tool_result(result, KiB(1));
+  return result;
 }
 
 std::string request(const std::string& method, const json& params = json::object(), const json& id = 1) {
@@ -60,8 +61,8 @@ json meta(const std::string& revision) {
             {"io.modelcontextprotocol/clientCapabilities", json::object()}}}};
 }
 
-json shown(const Result& result) {
-  return json::parse("{" + mcp::tool_result(result, KiB(8)) + "}");
+json shown(Result result) {
+  return json::parse(husk::json::to_text(mcp::tool_result(result, KiB(8))));
 }
 
 OutputFile png(const std::string& name, std::size_t pixel_bytes, std::uint32_t side = 10) {

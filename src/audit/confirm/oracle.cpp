@@ -7,7 +7,7 @@
 #include <array>
 
 #include "audit/confirm/probes.hpp"
-#include "text/json.hpp"
+#include "json/syntax.hpp"
 #include "text/strings.hpp"
 
 namespace husk::audit::confirming {
@@ -217,16 +217,12 @@ SettledFinding settle(const Question& question, const std::vector<Control>& cont
 }  // namespace
 
 std::string spell(const Call& call) {
-  const auto listed = [](std::vector<std::string> items) {
-    std::ranges::transform(items, items.begin(), text::json_string);
-    return fmt::format("[{}]", fmt::join(items, ", "));
-  };
   if (!call.resolved.empty()) return call.resolved;
   if (!call.argv.empty())
-    return call.argv.size() == 3 && call.argv[2] == call.text ? call.text : listed(call.argv);
+    return call.argv.size() == 3 && call.argv[2] == call.text ? call.text : json::to_text(call.argv);
   std::vector<std::string> values(call.bound.size());
   std::ranges::transform(call.bound, values.begin(), [](const auto& value) { return value.second; });
-  return values.empty() ? call.text : call.text + " with " + listed(values);
+  return values.empty() ? call.text : call.text + " with " + json::to_text(values);
 }
 
 bool is_decisive(const Question& question, const Control& control) {

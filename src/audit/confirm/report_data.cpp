@@ -1,57 +1,67 @@
 // A report for programs: JSON and SARIF.
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <husk/audit/confirm.hpp>
 
 #include <algorithm>
 #include <array>
-#include <sstream>
 
+#include "audit/report_json.hpp"
 #include "audit/sarif.hpp"
-#include "text/json.hpp"
-#include "text/printable.hpp"
+#include "json/result.hpp"
+#include "json/syntax.hpp"
 
 namespace husk::audit {
 namespace {
 
-using text::json_string;
+using json::Array;
+using json::Object;
+using json::or_null;
 
-template <class Items, class Spell>
-std::string joined(const Items& items, const Spell& spell) {
-  std::string all;
-  for (const auto& item : items) all += (all.empty() ? "" : ", ") + spell(item);
-  return all;
+Object frame_object(const Frame& frame) {
+  return {{"path", frame.path}, {"line", frame.line}, {"function", frame.function}};
 }
 
-std::string or_null(const std::string& words) {
-  return words.empty() ? "null" : json_string(words);
+Object evidence_object(const Evidence& evidence) {
+  Object inputs;
+  for (const auto& [name, value] : evidence.inputs) inputs.push_back({name, value});
+  return {{"entry", or_null(evidence.entry)},
+          {"inputs", std::move(inputs)},
+          {"input", or_null(evidence.input)},
+          {"probe", or_null(evidence.probe)},
+          {"chain", json::array_of(evidence.chain, frame_object)},
+          {"sink", or_null(evidence.sink)},
+          {"control", or_null(evidence.control)},
+          {"reached", or_null(evidence.reached)},
+          {"notes", evidence.notes}};
 }
 
-std::string to_json(const Evidence& evidence) {
-  return fmt::format(
-      R"({{"entry": {}, "inputs": {{{}}}, "input": {}, "probe": {}, "chain": [{}], "sink": {}, "control": {}, "reached": {}, "notes": [{}]}})",
-      or_null(evidence.entry),
-      joined(evidence.inputs,
-             [](const auto& input) { return json_string(input.first) + ": " + json_string(input.second); }),
-      or_null(evidence.input), or_null(evidence.probe),
-      joined(evidence.chain,
-             [](const Frame& frame) {
-               return fmt::format(R"({{"path": {}, "line": {}, "function": {}}})", json_string(frame.path),
-                                  frame.line, json_string(frame.function));
-             }),
-      or_null(evidence.sink), or_null(evidence.control), or_null(evidence.reached),
-      joined(evidence.notes, json_string));
+Object patch_object(const Patch& patch) {
+  Object object{{"status", to_string(patch.status)}, {"reason", patch.reason}};
+  json::add_bytes(object, "diff", patch.diff);
+  return object;
 }
 
-std::string to_json(const std::optional<Patch>& patch) {
-  if (!patch) return "null";
-  std::ostringstream exact;
-  if (!text::is_utf8(patch->diff)) {
-    text::write_base64(exact << R"(, "diff_base64": ")", patch->diff);
-    exact << '"';
-  }
-  return fmt::format(R"({{"status": "{}", "reason": {}, "diff": {}{}}})", to_string(patch->status),
-                     json_string(patch->reason), json_string(patch->diff), exact.str());
+Object finding_object(const SettledFinding& finding) {
+  Object object = location_object(finding.suspect.location);
+  json::append(object, {{"class", to_string(finding.suspect.weakness)},
+                        {"rule", or_null(finding.suspect.rule)},
+                        {"verdict", to_string(finding.verdict)},
+                        {"reason", finding.reason},
+                        {"message", finding.message},
+                        {"next_step", or_null(finding.next_step)},
+                        {"evidence", evidence_object(finding.evidence)},
+                        {"patch", finding.patch ? patch_object(*finding.patch) : json::Value()},
+                        {"duration_s", json::fixed(finding.duration.count(), 3)}});
+  return object;
+}
+
+Array code_flows(const std::vector<Frame>& chain) {
+  if (chain.empty()) return {};
+  const auto step = [](const Frame& frame) {
+    return Object{{"location", Object{sarif::place({frame.path, frame.line}),
+                                      {"message", sarif::message(frame.function)}}}};
+  };
+  return {Object{{"threadFlows", Array{Object{{"locations", json::array_of(chain, step)}}}}}};
 }
 
 std::string rule_id(Weakness weakness) {
@@ -76,50 +86,35 @@ std::string_view to_string(PatchStatus status) {
 }
 
 std::string to_json(const SettledFinding& finding) {
-  const Location& at = finding.suspect.location;
-  return fmt::format(
-      R"({{"path": {}, "line": {}, "code": {}, "class": "{}", "rule": {}, "verdict": "{}", "reason": {}, "message": {}, )"
-      R"("next_step": {}, "evidence": {}, "patch": {}, "duration_s": {:.3f}}})",
-      json_string(at.path), at.line, json_string(at.code), to_string(finding.suspect.weakness),
-      or_null(finding.suspect.rule), to_string(finding.verdict), json_string(finding.reason),
-      json_string(finding.message), or_null(finding.next_step), to_json(finding.evidence),
-      to_json(finding.patch), finding.duration.count());
+  return json::to_text(finding_object(finding));
 }
 
 std::string to_json(const ConfirmReport& report) {
-  const auto skipped = [](const SkippedSource& file) {
-    return fmt::format(R"({{"path": {}, "reason": {}}})", json_string(file.path), json_string(file.reason));
-  };
-  return fmt::format("{{\"findings\": [{}], \"skipped\": [{}]}}\n",
-                     joined(report.findings, [](const SettledFinding& finding) { return to_json(finding); }),
-                     joined(report.skipped, skipped));
+  const Object object{{"findings", json::array_of(report.findings, finding_object)},
+                      {"skipped", json::array_of(report.skipped, skipped_object)}};
+  return json::to_text(object) + "\n";
 }
 
 std::string to_sarif(const ConfirmReport& report) {
   sarif::Fingerprints fingerprints;
-  std::vector<std::string> results;
+  Array results;
   for (const SettledFinding& finding : report.findings) {
     const Suspect& suspect = finding.suspect;
-    const std::string steps = joined(finding.evidence.chain, [](const Frame& frame) {
-      return fmt::format(R"({{"location": {{{}, "message": {}}}}})", sarif::place({frame.path, frame.line}),
-                         sarif::message(frame.function));
-    });
     const bool confirmed = finding.verdict == Conclusion::confirmed;
     const std::string reached =
         finding.evidence.reached.empty() ? "" : ". The sink got: " + finding.evidence.reached;
-    results.push_back(fmt::format(
-        R"({{"ruleId": "{}", "ruleIndex": {}, "kind": "{}", "level": "{}", "message": {}, "locations": [{{{}}}], )"
-        R"("codeFlows": [{}], {}, "properties": {{"husk": {}}}}})",
-        rule_id(suspect.weakness), static_cast<int>(suspect.weakness),
-        confirmed                                  ? "fail"
-        : finding.verdict == Conclusion::uncertain ? "open"
-                                                   : "pass",
-        confirmed ? "error" : "none",
-        sarif::message(fmt::format("{} ({}): {}{}", to_string(finding.verdict), finding.reason,
-                                   finding.message, reached)),
-        sarif::place(suspect.location),
-        steps.empty() ? "" : fmt::format(R"({{"threadFlows": [{{"locations": [{}]}}]}})", steps),
-        fingerprints.next(suspect.location, suspect.rule), to_json(finding)));
+    const char* const kind = confirmed ? "fail" : finding.verdict == Conclusion::uncertain ? "open" : "pass";
+    const std::string words =
+        fmt::format("{} ({}): {}{}", to_string(finding.verdict), finding.reason, finding.message, reached);
+    results.emplace_back(Object{{"ruleId", rule_id(suspect.weakness)},
+                                {"ruleIndex", static_cast<int>(suspect.weakness)},
+                                {"kind", kind},
+                                {"level", confirmed ? "error" : "none"},
+                                {"message", sarif::message(words)},
+                                sarif::locations(suspect.location),
+                                {"codeFlows", code_flows(finding.evidence.chain)},
+                                fingerprints.next(suspect.location, suspect.rule),
+                                {"properties", Object{{"husk", finding_object(finding)}}}});
   }
   return sarif::log(
       {{rule_id(Weakness::sql_injection), "error", "8.8", "089", "An input changes the structure of SQL",
@@ -131,7 +126,7 @@ std::string to_sarif(const ConfirmReport& report) {
         "Resolve the path, and check that it is within the folder."},
        {rule_id(Weakness::other), "none", "0.0", "", "A finding of a class that husk has no probes for",
         "Review it by hand."}},
-      results, report.skipped);
+      std::move(results), report.skipped);
 }
 
 }  // namespace husk::audit

@@ -1,22 +1,33 @@
 // A scan's report as text, JSON and SARIF.
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <husk/audit/scan.hpp>
 
 #include <algorithm>
 
+#include "audit/report_json.hpp"
 #include "audit/sarif.hpp"
-#include "text/json.hpp"
+#include "json/syntax.hpp"
 #include "text/printable.hpp"
 
 namespace husk::audit {
 namespace {
 
-using text::json_string;
+using json::Object;
 using text::printable;
 
 std::string_view confidence(const Site& site) {
   return site.confident ? "high" : "low";
+}
+
+Object site_object(const Site& site) {
+  Object object = location_object(site.location);
+  json::append(object, {{"call", site.call},
+                        {"function", json::or_null(site.function)},
+                        {"verdict", to_string(site.verdict)},
+                        {"reason", site.reason},
+                        {"confidence", confidence(site)},
+                        {"source", site.source ? location_object(*site.source) : json::Value()}});
+  return object;
 }
 
 }  // namespace
@@ -47,57 +58,43 @@ std::string to_text(const ScanReport& report) {
 }
 
 std::string to_json(const ScanReport& report) {
-  const auto members = [](const Location& at) {
-    return fmt::format(R"("path": {}, "line": {}, "code": {})", json_string(at.path), at.line,
-                       json_string(at.code));
-  };
-  std::vector<std::string> sites(report.sites.size());
-  std::ranges::transform(report.sites, sites.begin(), [&](const Site& site) {
-    return fmt::format(
-        R"({{{}, "call": {}, "function": {}, "verdict": "{}", "reason": {}, "confidence": "{}", "source": {}}})",
-        members(site.location), json_string(site.call),
-        site.function.empty() ? "null" : json_string(site.function), to_string(site.verdict),
-        json_string(site.reason), confidence(site), site.source ? "{" + members(*site.source) + "}" : "null");
-  });
-  std::vector<std::string> skipped(report.skipped.size());
-  std::ranges::transform(report.skipped, skipped.begin(), [](const SkippedSource& file) {
-    return fmt::format(R"({{"path": {}, "reason": {}}})", json_string(file.path), json_string(file.reason));
-  });
-  return fmt::format(
-      R"({{"sites": [{}], "skipped": [{}], "files": {}, "parsed_files": {}, "ignored_sites": {}}})"
-      "\n",
-      fmt::join(sites, ", "), fmt::join(skipped, ", "), report.files, report.parsed_files,
-      report.ignored_sites);
+  Object object;
+  object.push_back({"sites", json::array_of(report.sites, site_object)});
+  json::append(object, {{"skipped", json::array_of(report.skipped, skipped_object)},
+                        {"files", report.files},
+                        {"parsed_files", report.parsed_files},
+                        {"ignored_sites", report.ignored_sites}});
+  return json::to_text(std::move(object)) + "\n";
 }
 
 std::string to_sarif(const ScanReport& report) {
-  std::vector<std::string> results;
+  json::Array results;
   sarif::Fingerprints fingerprints;
   for (const Site& site : report.sites) {
     // Code scanning opens an alert for every result.
     if (site.verdict == Verdict::parameterized) continue;
     const bool concatenated = site.verdict == Verdict::concatenated;
-    const std::string related =
-        site.source ? fmt::format(R"({{"id": 1, {}, "message": {}}})", sarif::place(*site.source),
-                                  sarif::message("The value comes from here"))
-                    : "";
-    results.push_back(fmt::format(
-        R"({{"ruleId": "sql-{}", "ruleIndex": {}, "level": "{}", "message": {}, "locations": [{{{}}}], )"
-        R"("relatedLocations": [{}], {}, )"
-        R"("properties": {{"confidence": "{}"}}}})",
-        to_string(site.verdict), concatenated ? 0 : 1,
-        !concatenated    ? "note"
-        : site.confident ? "error"
-                         : "warning",
-        sarif::message(site.call + ": " + site.reason), sarif::place(site.location), related,
-        fingerprints.next(site.location, site.function), confidence(site)));
+    json::Array related;
+    if (site.source) {
+      related.emplace_back(Object{
+          {"id", 1}, sarif::place(*site.source), {"message", sarif::message("The value comes from here")}});
+    }
+    const char* const level = !concatenated ? "note" : site.confident ? "error" : "warning";
+    results.emplace_back(Object{{"ruleId", fmt::format("sql-{}", to_string(site.verdict))},
+                                {"ruleIndex", concatenated ? 0 : 1},
+                                {"level", level},
+                                {"message", sarif::message(site.call + ": " + site.reason)},
+                                sarif::locations(site.location),
+                                {"relatedLocations", std::move(related)},
+                                fingerprints.next(site.location, site.function),
+                                {"properties", Object{{"confidence", confidence(site)}}}});
   }
   return sarif::log(
       {{"sql-concatenated", "error", "7.5", "089", "A value that isn't constant is spliced into SQL",
         "Pass values as bound parameters, and choose names from a fixed set."},
        {"sql-uncertain", "note", "3.0", "089", "The SQL couldn't be traced to constants",
         "Check where the text comes from, and mark the call with '# husk: ignore' if it is safe."}},
-      results, report.skipped);
+      std::move(results), report.skipped);
 }
 
 }  // namespace husk::audit
