@@ -7,8 +7,8 @@ namespace husk {
 
 std::optional<SkipReason> reason_to_leave_out(const std::filesystem::path& path,
                                               const std::filesystem::path& folder) {
-  std::filesystem::path step = folder;
-  for (const std::filesystem::path& part : path.lexically_relative(folder)) {
+  std::filesystem::path step = absolute(folder).lexically_normal();
+  for (const std::filesystem::path& part : absolute(path).lexically_normal().lexically_relative(step)) {
     if (part == "." || part.empty()) continue;
     step /= part;
     if (files::is_version_control(part.string())) return SkipReason::version_control;

@@ -85,6 +85,12 @@ TEST_CASE("no link takes a credential in, and naming it does") {
   CHECK(files::plan_inputs(script, {{top}, {top / "deploy"}}, MiB(1)).entries.contains("deploy"));
 }
 
+TEST_CASE("a credential is recognised however its path and its folder are spelled") {
+  CHECK(reason_to_leave_out(fs::current_path() / ".aws/config", ".") == SkipReason::secrets);
+  CHECK(reason_to_leave_out("a/.netrc", fs::current_path()) == SkipReason::secrets);
+  CHECK(!reason_to_leave_out("./a/notes", "a/"));
+}
+
 TEST_CASE("confirm neither prints nor patches a credential") {
   const TempFolder repo;
   const std::string name = GENERATE(".env", ".aws/login.py", ".git/config", "deploy", "link.py");
