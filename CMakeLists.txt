@@ -2,8 +2,12 @@ cmake_minimum_required(VERSION 3.22)
 project(husk VERSION 0.1.0 DESCRIPTION "Runs untrusted Python in a hardened container" LANGUAGES CXX)
 
 option(HUSK_BUILD_CLI "Build the husk command" ${PROJECT_IS_TOP_LEVEL})
-option(HUSK_BUILD_TESTS "Build the tests, benchmarks and examples" ${PROJECT_IS_TOP_LEVEL})
+# The tests reach inside the library, which a shared one doesn't allow.
+include(CMakeDependentOption)
+cmake_dependent_option(HUSK_BUILD_TESTS "Build the tests, benchmarks and examples" ${PROJECT_IS_TOP_LEVEL}
+                       "NOT BUILD_SHARED_LIBS" OFF)
 option(HUSK_INSTALL "Generate the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(HUSK_UNITY_BUILD "Compile the files of each folder as one, which is quicker" ON)
 option(HUSK_WERROR "Treat warnings as errors" OFF)
 if(HUSK_BUILD_TESTS AND NOT HUSK_BUILD_CLI)
   message(FATAL_ERROR "The tests run the husk command: for the library alone, also pass -DHUSK_BUILD_TESTS=OFF")

@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <iostream>
 
-#include "audit/confirm/repo.hpp"
 #include "commands.hpp"
 #include "console.hpp"
 #include "interrupt.hpp"
 #include "json/syntax.hpp"
 #include "process/run.hpp"
+#include "process/whole_file.hpp"
 #include "progress_bar.hpp"
 #include "sandbox_flags.hpp"
 #include "text/printable.hpp"
@@ -21,7 +21,7 @@ namespace husk::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using audit::confirming::read_whole;
+using process::read_whole;
 
 struct Arguments {
   std::string repo;

@@ -21,18 +21,13 @@ else()
   set(husk_origin $ORIGIN)
 endif()
 
-# husk_add_library(TARGET NAME SOURCE...) makes a library that is husk::NAME both here and once installed.
-# Its pkg-config module is TARGET with - for _. Each library but husk itself is built on husk::husk.
-function(husk_add_library target name)
-  add_library(${target} ${ARGN})
-  add_library(husk::${name} ALIAS ${target})
-  # Before 1.0, each minor version may break the ABI.
-  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} VERSION ${PROJECT_VERSION}
-                                             SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+# husk_set_up(TARGET) is for all that is compiled from src/.
+function(husk_set_up target)
   if(NOT DEFINED CMAKE_POSITION_INDEPENDENT_CODE)
     # So that the static library can go into a plug-in or a Python extension.
     set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   endif()
+  set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                        PRIVATE ${PROJECT_SOURCE_DIR}/src)
@@ -41,6 +36,32 @@ function(husk_add_library target name)
     target_link_libraries(${target} PRIVATE fmt::fmt)
   else()
     target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:fmt::fmt>)
+  endif()
+
+  # Most of a file's time goes on the headers and their templates, so a folder's files are compiled as one.
+  if(HUSK_UNITY_BUILD)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+    get_target_property(sources ${target} SOURCES)
+    list(FILTER sources INCLUDE REGEX "\\.cpp$")
+    foreach(source IN LISTS sources)
+      cmake_path(GET source PARENT_PATH folder)
+      cmake_path(GET folder FILENAME folder)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+    endforeach()
+  endif()
+endfunction()
+
+# husk_add_library(TARGET NAME SOURCE...) makes a library that is husk::NAME both here and once installed.
+# Its pkg-config module is TARGET with - for _. Each library but husk itself is built on husk::husk.
+function(husk_add_library target name)
+  add_library(${target} ${ARGN})
+  add_library(husk::${name} ALIAS ${target})
+  husk_set_up(${target})
+  # Before 1.0, each minor version may break the ABI.
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} VERSION ${PROJECT_VERSION}
+                                             SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  if(BUILD_SHARED_LIBS AND NOT APPLE)
+    target_link_options(${target} PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
   endif()
   if(NOT target STREQUAL "husk")
     target_link_libraries(${target} PUBLIC husk::husk)

@@ -1,14 +1,34 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(FILTER sources EXCLUDE REGEX "^audit/")
-husk_add_library(husk husk ${sources})
+function(husk_glob variable)
+  list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+  file(GLOB_RECURSE found CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${found} PARENT_SCOPE)
+endfunction()
+
+husk_glob(sources *.cpp)
+husk_glob(plumbing json/*.cpp process/*.cpp text/*.cpp)
+husk_glob(audit audit/*.cpp)
+husk_glob(front_ends mcp/*.cpp)
+list(REMOVE_ITEM sources ${plumbing} ${audit} ${front_ends})
+
+# Built on the public API alone, and not exported: each shared library and the command has a copy.
+add_library(husk_plumbing OBJECT ${plumbing})
+husk_set_up(husk_plumbing)
+
+husk_add_library(husk husk ${sources} $<TARGET_OBJECTS:husk_plumbing>)
 husk_embed(husk husk::guest ${CMAKE_CURRENT_SOURCE_DIR}/guest)
 husk_embed(husk husk::fixtures ${PROJECT_SOURCE_DIR}/fixtures)
 target_compile_definitions(husk PRIVATE HUSK_VERSION="${PROJECT_VERSION}")
 
-file(GLOB_RECURSE audit_sources CONFIGURE_DEPENDS audit/*.cpp)
-husk_add_library(husk_audit audit ${audit_sources})
+set(plumbing_copy $<$<BOOL:${BUILD_SHARED_LIBS}>:$<TARGET_OBJECTS:husk_plumbing>>)
+husk_add_library(husk_audit audit ${audit} ${plumbing_copy})
 husk_embed(husk_audit husk::audit::guest ${CMAKE_CURRENT_SOURCE_DIR}/audit/guest)
 if(NOT PROJECT_IS_TOP_LEVEL AND NOT HUSK_INSTALL)
   # A parent project builds it only if it links it.
   set_target_properties(husk_audit PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+
+if(HUSK_BUILD_CLI)
+  add_library(husk_front_ends STATIC ${front_ends} ${plumbing_copy})
+  husk_set_up(husk_front_ends)
+  target_link_libraries(husk_front_ends PUBLIC husk::husk)
 endif()

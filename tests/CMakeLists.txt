@@ -17,7 +17,7 @@ if(NOT HUSK_TEST_TAG)
   add_dependencies(husk_tests husk_cli)
 endif()
 target_include_directories(husk_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(husk_tests PRIVATE husk::husk husk::audit fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+target_link_libraries(husk_tests PRIVATE husk_front_ends husk::husk husk::audit fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 target_compile_definitions(husk_tests PRIVATE HUSK_CLI="$<TARGET_FILE:husk_cli>" HUSK_ROOT="${PROJECT_SOURCE_DIR}")
 # The tests spend their time in containers, so optimising them would only slow the build.
 target_compile_options(husk_tests PRIVATE -O0)

@@ -33,8 +33,8 @@ lint() {
   "$tools/ruff" check --quiet
   "$tools/mypy"
   say clang-tidy
-  # A build folder of its own, because clang can't read GCC's precompiled headers.
-  configure "$build/lint" -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
+  # A build folder of its own, because clang can't read GCC's precompiled headers, and takes each file alone.
+  configure "$build/lint" -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DHUSK_UNITY_BUILD=OFF
   cmake --log-level=WARNING "$build/lint" >/dev/null
   sources '*.cpp' | xargs -0 -n 1 -P "$(cores)" "clang-tidy-$llvm" -p "$build/lint" --quiet \
     --extra-arg=-Wno-error --extra-arg=-w

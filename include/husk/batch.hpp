@@ -4,6 +4,7 @@
 #include <husk/options.hpp>
 #include <husk/result.hpp>
 
+#pragma GCC visibility push(default)
 namespace husk {
 
 struct BatchJob {
@@ -103,3 +104,4 @@ BatchSummary run_batch(std::size_t count, const std::function<BatchJob(std::size
 BatchSummary run_batch_file(const std::filesystem::path& jobs, const BatchOptions& options = {});
 
 }  // namespace husk
+#pragma GCC visibility pop

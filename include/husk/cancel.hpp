@@ -3,6 +3,7 @@
 #include <atomic>
 #include <memory>
 
+#pragma GCC visibility push(default)
 namespace husk {
 
 /// Ends work from another thread or from a signal handler. Copies share one flag, which is never reset.
@@ -22,3 +23,4 @@ class CancelToken {
 };
 
 }  // namespace husk
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#pragma GCC visibility push(default)
 namespace husk {
 
 /// Where a job runs, and within which bounds. Nothing here can give a script a network, a mount or a
@@ -29,6 +30,7 @@ struct ContainerOptions {
 };
 
 }  // namespace husk
+#pragma GCC visibility pop
 
 /// The container's settings as Options and PoolOptions have them: what is left empty has its default, or the
 /// pool's value in a Pool. It is a macro because a designated initializer can't name a base class's member.

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <string_view>
 
+#pragma GCC visibility push(default)
 namespace husk {
 
 /// Runs Python code as /tmp/work/main.py in a new container, which is gone when this returns or throws.
@@ -22,3 +23,4 @@ Result detonate_file(const std::filesystem::path& script, const Options& options
 Result run_job(Job job, const ContainerOptions& container = {}, Handles handles = {});
 
 }  // namespace husk
+#pragma GCC visibility pop

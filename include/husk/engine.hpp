@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#pragma GCC visibility push(default)
 namespace husk {
 
 /// The container engine. husk runs its command-line client, found on PATH, so DOCKER_HOST and contexts apply.
@@ -19,3 +20,4 @@ Engine parse_engine(std::string_view name);
 inline constexpr std::string_view default_image = "husk-python";
 
 }  // namespace husk
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#pragma GCC visibility push(default)
 namespace husk {
 
 enum class ErrorKind {
@@ -61,3 +62,4 @@ class Error : public std::runtime_error {
 };
 
 }  // namespace husk
+#pragma GCC visibility pop

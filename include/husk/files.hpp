@@ -8,6 +8,7 @@
 #include <string_view>
 #include <utility>
 
+#pragma GCC visibility push(default)
 namespace husk {
 
 /// Something to put in the script's working directory.
@@ -65,3 +66,4 @@ struct SkippedFile {
 };
 
 }  // namespace husk
+#pragma GCC visibility pop

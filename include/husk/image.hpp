@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace husk {
 
 /// The registry image that a build starts from unless it names another source.
@@ -90,3 +91,4 @@ std::vector<Image> list_images(Engine engine = Engine::docker);
 void remove_image(std::string_view name, Engine engine = Engine::docker);
 
 }  // namespace husk
+#pragma GCC visibility pop

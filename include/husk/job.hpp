@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace husk {
 
 /// Larger code is refused.
@@ -84,3 +85,4 @@ struct Handles {
 };
 
 }  // namespace husk
+#pragma GCC visibility pop

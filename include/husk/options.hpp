@@ -4,6 +4,7 @@
 #include <husk/files.hpp>
 #include <husk/job.hpp>
 
+#pragma GCC visibility push(default)
 namespace husk {
 
 /// All that one call can set, side by side. ContainerOptions, Job and Handles explain each member.
@@ -49,3 +50,4 @@ struct Options {
 };
 
 }  // namespace husk
+#pragma GCC visibility pop

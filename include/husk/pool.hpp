@@ -7,6 +7,7 @@
 #include <future>
 #include <memory>
 
+#pragma GCC visibility push(default)
 namespace husk {
 
 struct PoolOptions {
@@ -127,3 +128,4 @@ class Pool {
 };
 
 }  // namespace husk
+#pragma GCC visibility pop

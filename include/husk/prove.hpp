@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace husk {
 
 struct Claim {
@@ -37,3 +38,4 @@ Proof prove(const Options& options = {});
 const std::vector<std::string_view>& standing_limits();
 
 }  // namespace husk
+#pragma GCC visibility pop

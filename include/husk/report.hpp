@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace husk {
 
 enum class Category { network, fs_write, fs_read, process_spawn, privilege, opaque_escape_hatch };
@@ -54,3 +55,4 @@ struct Report {
 };
 
 }  // namespace husk
+#pragma GCC visibility pop

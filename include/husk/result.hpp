@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace husk {
 
 /// How a run ended. It is never inferred from the exit code. Where several apply, the last listed wins.
@@ -68,3 +69,4 @@ struct Result {
 void write_json(std::ostream& stream, const Result& result);
 
 }  // namespace husk
+#pragma GCC visibility pop

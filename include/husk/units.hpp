@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#pragma GCC visibility push(default)
 namespace husk {
 
 /// Any std::chrono duration converts to this.
@@ -40,3 +41,4 @@ Seconds parse_duration(std::string_view text);
 std::string to_string(Size size);
 
 }  // namespace husk
+#pragma GCC visibility pop

@@ -9,8 +9,6 @@
 namespace husk::batch {
 namespace {
 
-using Status = Record::Status;
-
 std::string tail(std::string_view err) {
   constexpr std::size_t most = 2000;
   return std::string(err.substr(err.size() - std::min(err.size(), most)));
@@ -35,7 +33,7 @@ Record record_of(const JobResult& job) {
   if (job.error) return {.id = job.id, .digest = job.digest, .message = job.error->what()};
   return {.id = job.id,
           .digest = job.digest,
-          .status = job.passed ? Status::passed : Status::failed,
+          .status = job.passed ? Record::Status::passed : Record::Status::failed,
           .outcome = std::string(to_string(job.result->outcome)),
           .message = job.reason,
           .err_tail = job.passed ? "" : tail(job.result->err),

@@ -239,11 +239,3 @@ JobResult read_job_result(const Value& object) {
 }
 
 }  // namespace husk::json
-
-void husk::write_json(std::ostream& stream, const Result& result) {
-  json::write(stream, json::result_object(result));
-}
-
-void husk::write_json(std::ostream& stream, const JobResult& job) {
-  json::write(stream, json::job_result_object(job));
-}

@@ -10,7 +10,7 @@ namespace husk::observe {
 namespace {
 
 constexpr std::size_t longest_hint = 16384;
-constexpr std::size_t most_words = 64;
+constexpr std::size_t most_hinted_words = 64;
 constexpr std::string_view users_file = "/etc/passwd";
 
 /// What hook/audit.py says: a kind and its values. Anything else is passed over, since the script can write
@@ -87,7 +87,7 @@ void Recorder::accept_hint(std::string_view line) {
   const auto words = text::split(line, " ");
   if (words.size() < 3) return;
   std::vector<std::string> values;
-  for (std::size_t i = 2; i < std::min(words.size(), most_words + 2); ++i)
+  for (std::size_t i = 2; i < std::min(words.size(), most_hinted_words + 2); ++i)
     values.push_back(from_hex(words[i].substr(1)));
   auto event = hinted_event(words[0], values, homes_);
   if (!event) return;

@@ -4,7 +4,7 @@ option(HUSK_FUZZ "Build the fuzz targets, which need clang" OFF)
 set(confirm diff.cpp diff_reader.cpp oracle.cpp probes.cpp repo.cpp shell_text.cpp sql_text.cpp trace.cpp validation.cpp)
 list(TRANSFORM confirm PREPEND audit/confirm/)
 set(subjects ${confirm} error.cpp options.cpp wire/messages.cpp files/credentials.cpp files/left_out.cpp files/names.cpp files/out_folder.cpp
-             files/returned_files.cpp files/skip_list.cpp process/descriptor.cpp run/ending.cpp run/result.cpp
+             files/returned_files.cpp files/skip_list.cpp process/descriptor.cpp process/whole_file.cpp run/ending.cpp run/result.cpp
              batch/job_line.cpp json/job.cpp json/job_keys.cpp json/syntax.cpp json/value.cpp
              text/base64.cpp text/printable.cpp text/strings.cpp units.cpp wire/frame.cpp)
 list(TRANSFORM subjects PREPEND ${PROJECT_SOURCE_DIR}/src/)

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 
+#pragma GCC visibility push(default)
 namespace husk::audit {
 
 /// Anything larger is refused.
@@ -133,3 +134,4 @@ struct CombinedPatch {
 CombinedPatch combine_patches(const std::filesystem::path& repo, const ConfirmReport& report);
 
 }  // namespace husk::audit
+#pragma GCC visibility pop

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace husk::audit {
 
 /// A larger file is skipped.
@@ -76,3 +77,4 @@ std::string to_json(const ScanReport& report);
 std::string to_sarif(const ScanReport& report);
 
 }  // namespace husk::audit
+#pragma GCC visibility pop

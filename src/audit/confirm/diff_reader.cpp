@@ -6,6 +6,7 @@
 
 #include "audit/confirm/diff.hpp"
 #include "audit/paths.hpp"
+#include "process/whole_file.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 
@@ -158,7 +159,7 @@ FileChange& start_file(const fs::path& root, Lines lines, Changes& changes, std:
     refuse(fmt::format("it creates {}, which exists", text::quote(path)));
   if (!changes.contains(path)) {
     changes[path] = {
-        .old = lines_of(created ? "" : read_whole(root / path, max_source_size, "the patched file")),
+        .old = lines_of(created ? "" : process::read_whole(root / path, max_source_size, "the patched file")),
         .created = created,
         .removed = removed};
   }

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "audit/confirm/repo.hpp"
+#include "process/whole_file.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 
@@ -213,7 +214,7 @@ Suspects parse_findings(std::string_view json) {
 }
 
 Suspects read_findings(const std::filesystem::path& file) {
-  const std::string json = confirming::read_whole(file, max_findings_size, "the findings file");
+  const std::string json = process::read_whole(file, max_findings_size, "the findings file");
   try {
     return parse_findings(json);
   } catch (const Error& error) {

@@ -6,6 +6,7 @@
 
 #include "audit/confirm/probes.hpp"
 #include "audit/guest/source.hpp"
+#include "process/whole_file.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 
@@ -76,7 +77,7 @@ Trace trace_of(const fs::path& root, const std::optional<std::string>& setup, Js
 
 Harness::Harness(fs::path root, const ConfirmOptions& options)
     : root_(std::move(root)), exhaustive_(options.fix) {
-  if (options.setup) setup_ = read_whole(*options.setup, max_source_size, "the set-up file");
+  if (options.setup) setup_ = process::read_whole(*options.setup, max_source_size, "the set-up file");
   const Options& given = options.sandbox;
   const std::uint64_t copy = measure(root_).bytes;
   ContainerOptions container = given.container();

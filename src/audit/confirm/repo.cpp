@@ -2,11 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <array>
-#include <fstream>
 #include <utility>
 
 #include "audit/paths.hpp"
+#include "process/whole_file.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 
@@ -47,25 +46,6 @@ std::vector<std::string> python_lines(std::string_view source) {
 }
 
 }  // namespace
-
-std::string read_whole(const fs::path& file, Size limit, std::string_view role) {
-  const std::string name = fmt::format("{} {}", role, text::quote(file.string()));
-  std::ifstream stream(file, std::ios::binary);
-  return read_whole(stream, limit, name);
-}
-
-std::string read_whole(std::istream& stream, Size limit, std::string_view name) {
-  const auto refusal = [&](const std::string& why) {
-    return Error(ErrorKind::invalid_input, fmt::format("can't read {}: {}", name, why));
-  };
-  std::string bytes;
-  for (std::array<char, 65536> piece{}; stream.read(piece.data(), piece.size()).gcount() > 0;) {
-    bytes.append(piece.data(), static_cast<std::size_t>(stream.gcount()));
-    if (bytes.size() > limit.bytes) throw refusal("it is over the limit of " + to_string(limit));
-  }
-  if (!stream.eof()) throw refusal(std::generic_category().message(errno));
-  return bytes;
-}
 
 std::vector<std::string> lines_of(std::string_view text) {
   std::vector<std::string> lines;
@@ -120,7 +100,7 @@ Locator::File Locator::read(const std::string& path) const {
                                                to_string(*reason))}};
     }
     try {
-      file.lines = python_lines(read_whole(real, max_source_size, "the flagged file"));
+      file.lines = python_lines(process::read_whole(real, max_source_size, "the flagged file"));
     } catch (const Error& refusal) {
       file.obstacle = Obstacle{"missing_file", refusal.what()};
     }

@@ -11,10 +11,6 @@ struct Obstacle {
   std::string message;
 };
 
-/// A whole file. `role` is for messages. Throws invalid_input.
-std::string read_whole(const std::filesystem::path& file, Size limit, std::string_view role);
-std::string read_whole(std::istream& stream, Size limit, std::string_view name);
-
 /// Lines with their ends. Only a newline ends one.
 std::vector<std::string> lines_of(std::string_view text);
 

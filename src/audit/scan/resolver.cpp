@@ -8,7 +8,7 @@ namespace {
 
 using Is = Target::Is;
 
-constexpr int max_depth = 60;
+constexpr int max_resolving_depth = 60;
 
 Targets one(Target target) {
   return {.known = {std::move(target)}};
@@ -86,7 +86,7 @@ const Lookup& Resolver::lookup(const Node& read) {
   // A question that comes back to itself, or goes too deep, finds this answer.
   const auto [entry, added] = lookups_.try_emplace(&read, Lookup{.unbound = {.unknown = true}});
   Lookup& answer = entry->second;
-  if (!added || depth_ > max_depth) return answer;
+  if (!added || depth_ > max_resolving_depth) return answer;
   Lookup found;
   ++depth_;
   if (read.kind == Kind::alias) {
@@ -226,7 +226,8 @@ void Resolver::add_star_imports(const Module& module, std::string_view name, con
     }
     bool unseen = locations.empty();
     for (const std::string& location : locations) {
-      const Module* const source = open_stars_.size() > max_depth ? nullptr : project_.module_at(location);
+      const Module* const source =
+          open_stars_.size() > max_resolving_depth ? nullptr : project_.module_at(location);
       unseen |= source == nullptr;
       if (source == nullptr) continue;
       add_all(found.bindings, source->top().bindings[name]);
@@ -249,7 +250,7 @@ void Resolver::doubt_if_opened(std::string_view owner, Is kind, const Node& read
 Targets Resolver::targets(const Node& expression) {
   const auto [entry, added] = targets_.try_emplace(&expression, Targets{.unknown = true});
   Targets& answer = entry->second;
-  if (!added || depth_ > max_depth) return answer;
+  if (!added || depth_ > max_resolving_depth) return answer;
   ++depth_;
   Targets found = find_targets(expression);
   --depth_;

@@ -7,7 +7,7 @@ namespace {
 /// With more bindings or uses of a name than this, the work would grow with their square.
 constexpr std::size_t max_fan_in = 2000;
 
-constexpr std::string_view may_change = "is handed on or changed where that can't be followed";
+constexpr std::string_view change_elsewhere = "is handed on or changed where that can't be followed";
 
 bool is_remote(const Node& binding) {
   return binding.scope->globals.contains(binding.text) || binding.scope->nonlocals.contains(binding.text);
@@ -169,12 +169,12 @@ Value Evaluator::loop_variable(const Node& target, const Node& iterable) {
 }
 
 void Evaluator::add_local_changes(Value& value, const Node& binding, const Node& reader) {
-  if (is_remote(binding) || is_deferred(binding)) return value.doubt({&binding, may_change});
+  if (is_remote(binding) || is_deferred(binding)) return value.doubt({&binding, change_elsewhere});
   const Node& owner = *binding.scope->node;
   const NodeSpan all = module_of(binding).names[binding.text];
   const auto first = std::ranges::lower_bound(all, &owner);
   const auto last = std::ranges::lower_bound(all, owner.end);
-  if (static_cast<std::size_t>(last - first) > max_fan_in) return value.doubt({&binding, may_change});
+  if (static_cast<std::size_t>(last - first) > max_fan_in) return value.doubt({&binding, change_elsewhere});
   const bool ordered = reader.scope == binding.scope && is_joined_at_once(reader);
   for (auto at = first; at != last; ++at) {
     const Node& use = **at;
@@ -188,7 +188,7 @@ void Evaluator::add_local_changes(Value& value, const Node& binding, const Node&
     if (here && effect == Use::adds) {
       value.merge(added_by(use));
     } else {
-      value.doubt({&use, may_change});
+      value.doubt({&use, change_elsewhere});
     }
   }
 }
@@ -244,7 +244,7 @@ Value Evaluator::shared_changes(const Node& binding) {
   }
   const auto check = [&](NodeSpan uses) {
     for (const Node* use : uses) {
-      if (use_of(*use) != Use::reads) value.doubt({use, may_change});
+      if (use_of(*use) != Use::reads) value.doubt({use, change_elsewhere});
     }
   };
   const Mentions& mentions = project_.mentioning(binding.text);
