@@ -89,8 +89,9 @@ class Channel:
         )
         if 0 in reads:
             self._read()
-        for fd in self.handlers.keys() & reads:
-            self.handlers[fd](fd)
+        for fd in reads:
+            if fd in self.handlers:  # One handler may remove another.
+                self.handlers[fd](fd)
         return reads + writes
 
     def receive(self, lifeline: int | None = None) -> tuple[int, bytes] | None:
