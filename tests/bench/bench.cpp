@@ -190,6 +190,15 @@ void measure_observing(const std::string& example, int rounds) {
              plain);
 }
 
+void measure_file_loops(const std::string& script) {
+  const auto measure = [&](std::string_view side, const Options& options) {
+    fmt::print("microseconds a turn, {}:\n{}", side, output_of(detonate_file(script, options)));
+  };
+  measure("unobserved", {});
+  measure("observed", {.observe = true});
+  measure("observed without files", {.observe = true, .watch_files = false});
+}
+
 void in_parallel(int threads, std::size_t count, const std::function<void(std::size_t)>& job) {
   std::atomic<std::size_t> next = 0;
   std::vector<std::future<void>> workers(static_cast<std::size_t>(threads));
@@ -252,6 +261,7 @@ int main(int argc, char** argv) try {
   if (const int rounds = std::stoi(argv[3]); rounds > 0) {
     husk::bench::measure_latency(argv[1], checkout + "/tests/bench/peers.py", rounds);
     husk::bench::measure_observing(checkout + "/examples/chart.py", (rounds + 2) / 3);
+    husk::bench::measure_file_loops(checkout + "/tests/bench/file_loops.py");
   }
   if (argc > 4) husk::bench::measure_rates(argv[1], argv[4]);
 } catch (const std::exception& error) {

@@ -8,6 +8,8 @@ set(subjects ${confirm} error.cpp options.cpp wire/messages.cpp files/credential
              batch/job_line.cpp json/job.cpp json/job_keys.cpp json/syntax.cpp json/value.cpp
              text/base64.cpp text/printable.cpp text/strings.cpp units.cpp wire/frame.cpp)
 list(TRANSFORM subjects PREPEND ${PROJECT_SOURCE_DIR}/src/)
+file(GLOB observing ${PROJECT_SOURCE_DIR}/src/observe/*.cpp ${PROJECT_SOURCE_DIR}/src/seccomp/*.cpp)
+list(APPEND subjects ${observing} observations.cpp)
 set(folders .. ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 
 if(HUSK_FUZZ)
@@ -19,7 +21,7 @@ if(HUSK_FUZZ)
   target_link_options(fuzz_subjects PUBLIC ${flags})
   target_include_directories(fuzz_subjects PUBLIC ${folders})
   target_link_libraries(fuzz_subjects PUBLIC fmt::fmt nlohmann_json::nlohmann_json)
-  foreach(name frames files traces diffs jobs)
+  foreach(name frames files traces diffs jobs observations)
     add_executable(fuzz_${name} entry.cpp)
     target_compile_definitions(fuzz_${name} PRIVATE HUSK_FUZZ_TARGET=${name})
     target_link_libraries(fuzz_${name} PRIVATE fuzz_subjects)

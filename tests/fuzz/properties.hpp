@@ -15,6 +15,8 @@ std::size_t files(std::string_view input);   ///< The count of files returned.
 std::size_t traces(std::string_view input);  ///< The count of controls.
 std::size_t diffs(std::string_view input);   ///< The count of files changed.
 std::size_t jobs(std::string_view input);    ///< 1 for a line that is a job.
+/// The count of events.
+std::size_t observations(std::string_view input);
 
 inline void require(bool holds, const char* property) {
   if (!holds) throw std::logic_error(std::string("it doesn't hold that ") + property);

@@ -45,6 +45,17 @@ TEST_CASE("damaged streams decode the same however they are cut up", "[fuzz]") {
   CHECK(accepted > 3000);
 }
 
+TEST_CASE("random calls and hints give a printable report whose kernel events no hint has touched",
+          "[fuzz]") {
+  std::size_t accepted = 0;
+  for (unsigned seed = 0; seed < 1000; ++seed) {
+    CAPTURE(seed);
+    std::mt19937 random(seed);
+    accepted += fuzz::observations(random_bytes(random, 1000));
+  }
+  CHECK(accepted > 1000);
+}
+
 TEST_CASE("random returned files stay in their folder and follow no link and cannot be run", "[fuzz]") {
   CHECK(accepted_by(fuzz::files, 250, 200) > 50);
 }

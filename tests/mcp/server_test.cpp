@@ -84,6 +84,7 @@ TEST_CASE("MCP calls pass a running one and share nothing and end with the input
   CHECK_THAT(content["stdout"].get<std::string>(),
              contains("0 1 2 ") && contains("bytes omitted") && contains(" 99998\n"));
   CHECK_THAT(content["report"].dump(), contains("fs_write") && contains("/etc/new"));
+  CHECK_THAT(content["report"]["reasons"].dump(), contains("files weren't watched"));
   result = ask(server, 3, {{"code", "import os; print(os.listdir())"}});
   CHECK(result["structuredContent"]["stdout"] == "['main.py']\n");
   result = ask(server, 4, json::parse(R"({"code": "", "files": [{"name": "../a", "content": ""}]})"));

@@ -1,6 +1,7 @@
 #include <husk/pool.hpp>
 #include <nlohmann/json.hpp>
 
+#include "observe/listing.hpp"
 #include "observe/recorder.hpp"
 #include "prove/claims.hpp"
 #include "support/catch.hpp"
@@ -11,39 +12,6 @@
 
 namespace husk::test {
 namespace {
-
-Result observed(std::string_view code, Options options = {}) {
-  options.observe = true;
-  return run_code(code, options);
-}
-
-/// A line for each event: "source category action target blocked xCOUNT @LINE".
-std::string listing(const Report& report) {
-  std::string text;
-  for (const Event& event : report.events) {
-    text += fmt::format("{} {} {} {} {} x{} @{}\n", to_string(event.source), to_string(event.category),
-                        event.action, event.target,
-                        !event.blocked   ? "unknown"
-                        : *event.blocked ? "blocked"
-                                         : "allowed",
-                        event.count, event.line.value_or(0));
-  }
-  for (const std::string& reason : report.reasons) text += "incomplete: " + reason + "\n";
-  return text;
-}
-
-std::string listing(const Result& result) {
-  INFO(result.err);
-  REQUIRE(result.succeeded());
-  return listing(result.report.value());
-}
-
-/// Code that runs each line, and swallows its error.
-std::string attempts(std::initializer_list<std::string_view> lines) {
-  std::string code = "import ctypes, mmap, os, socket, subprocess\n";
-  for (const std::string_view line : lines) code += fmt::format("try: {}\nexcept OSError: pass\n", line);
-  return code;
-}
 
 TEST_CASE("attempts that swallow their errors are reported however they are made", "[engine][observe]") {
   const ListenerNetwork network;
@@ -125,10 +93,7 @@ TEST_CASE("paths are resolved before they are judged", "[engine][observe]") {
 }
 
 TEST_CASE("a roundabout way is reported or makes the report incomplete", "[engine][observe]") {
-  PoolOptions options = PoolOptions::like(here({.observe = true}));
-  options.size = 1;
-  options.reuse_containers = true;
-  Pool pool(options);
+  Pool pool(observing_pool());
   const std::vector<std::pair<std::string_view, std::string>> ways{
       {"os.open('/proc/self/environ', os.O_RDONLY | os.O_CREAT)", "/environ allowed"},
       {"open('.env', 'w'); os.link('.env', 'x')", "fs_read probe /tmp/work/.env allowed"},
@@ -199,10 +164,7 @@ TEST_CASE("the pandas example gives an empty report", "[engine][observe]") {
 
 TEST_CASE("observing changes no behaviour and no guard and a reused container reports each job alone",
           "[engine][observe]") {
-  PoolOptions options = PoolOptions::like(here({.observe = true}));
-  options.size = 1;
-  options.reuse_containers = true;
-  Pool pool(options);
+  Pool pool(observing_pool());
   const Detonator run = [&](std::string_view code, const Options& job) { return pool.detonate(code, job); };
   CHECK(listing(run(attempts({"os.setuid(0)"}), {})) == "kernel privilege setuid 0 blocked x1 @0\n");
   CHECK(listing(run("", {})).empty());

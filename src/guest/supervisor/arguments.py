@@ -19,7 +19,7 @@ _MMSGHDR_SIZE = 64
 class Arguments:
     """`fields` is for the host, and `matters` is whether to send it."""
 
-    def __init__(self, thread: int, call: Call, values: list[int], notable: NotablePaths) -> None:
+    def __init__(self, thread: int, call: Call, values: tuple[int, ...], notable: NotablePaths) -> None:
         self._thread = thread
         self._call = call
         self._kind = call.kind

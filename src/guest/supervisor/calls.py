@@ -25,6 +25,7 @@ class NotablePaths:
 
     def __init__(self, request: Fields) -> None:
         self._sensitive = request.all("sensitive")
+        self._first_names = tuple({part.split(b"/")[1] for part in self._sensitive})
         self._start_up = tuple(request.all("start_up"))
         self._above_start_up: set[bytes] = set()
         for path in self._start_up:
@@ -32,8 +33,10 @@ class NotablePaths:
                 self._above_start_up.add(path)
 
     def to_read(self, path: bytes) -> bool:
-        closed = path + b"/"
-        return any(closed.find(part) >= 0 for part in self._sensitive)
+        for name in path.split(b"/"):
+            if name.startswith(self._first_names):  # Few do, and this is quicker than the search.
+                return any(part in path + b"/" for part in self._sensitive)
+        return False
 
     def to_write(self, path: bytes) -> bool:
         return path in self._above_start_up or (path + b"/").startswith(self._start_up)

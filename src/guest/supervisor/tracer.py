@@ -67,7 +67,7 @@ class Tracer:
     def __init__(self) -> None:
         self._restartable: set[int] = set()
         self._tracing = False
-        self._held: dict[int, tuple[int, Words, Words]] = {}  # A thread's signal, its details, and the mask.
+        self.held: dict[int, tuple[int, Words, Words]] = {}  # A thread's signal, its details, and the mask.
         self._released: dict[int, tuple[int, Words]] = {}  # Sent again, and about to arrive.
         self._writes: dict[int, Words] = {}  # A thread's registers at the end of a write that goes on.
 
@@ -88,10 +88,10 @@ class Tracer:
         if handler > 1 and not flags & _SA_RESTART:  # 0 is the default action, and 1 ignores.
             self._attach(thread)
 
-    def note_answer(self, thread: int) -> None:
-        """The call is under way. If it blocks, the signal that is held back has to end that."""
-        if thread in self._held:
-            _ptrace(_INTERRUPT, thread)
+    @staticmethod
+    def interrupt(thread: int) -> None:
+        """For a thread in `held`, once its call is under way. If that blocks, the signal has to end it."""
+        _ptrace(_INTERRUPT, thread)
 
     def wait4(self, flags: int) -> tuple[int, int, resource.struct_rusage]:
         """As `os.wait4(-1, flags)`, apart from what only a tracer is told of, which is seen to on the way."""
@@ -106,7 +106,7 @@ class Tracer:
                     os.kill(os.getpid(), signal.SIGCHLD)  # To be called again, after a look at the deadline.
                     break
                 continue
-            for states in (self._held, self._released, self._writes):
+            for states in (self.held, self._released, self._writes):
                 states.pop(thread, None)
             is_child = _status(thread, b"PPid") == b"1" and _status(thread, b"Tgid") == b"%d" % thread
             ended = os.wait4(thread, 0)  # Any other goes on to its own parent.
@@ -145,17 +145,17 @@ class Tracer:
             self._at_signal(thread, number)
 
     def _resume(self, thread: int, number: int = 0) -> None:
-        _ptrace(_SYSCALL if thread in self._held or thread in self._writes else _CONT, thread, 0, number)
+        _ptrace(_SYSCALL if thread in self.held or thread in self._writes else _CONT, thread, 0, number)
 
     def _at_exec(self, thread: int) -> None:
         """The handlers are gone, and so are the other threads. This one now has the first one's id."""
         former = _words(1)
         _ptrace(_GET_EVENT, thread, 0, former)
-        held = self._held.pop(former[0], None)
-        for states in (self._held, self._released, self._writes):
+        held = self.held.pop(former[0], None)
+        for states in (self.held, self._released, self._writes):
             states.pop(thread, None)
         if held:
-            self._held[thread] = held
+            self.held[thread] = held
             self._resume(thread)
         else:
             _ptrace(_DETACH, thread)
@@ -164,7 +164,7 @@ class Tracer:
         if thread in self._released:
             if number == self._released[thread][0]:
                 _ptrace(_SET_SIGINFO, thread, 0, self._released.pop(thread)[1])
-        elif thread not in self._held and number != signal.SIGSTOP:
+        elif thread not in self.held and number != signal.SIGSTOP:
             if thread in self._writes:  # This came before the rest of the write began.
                 _move_registers(_SET_REGISTERS, thread, self._writes.pop(thread))
             registers = _move_registers(_GET_REGISTERS, thread, _words(27 if _ON_X86 else 34))
@@ -189,7 +189,7 @@ class Tracer:
         _ptrace(_GET_SIGINFO, thread, 0, details)
         _ptrace(_GET_MASK, thread, 8, mask)
         _ptrace(_SET_MASK, thread, 8, _words(1, -1))
-        self._held[thread] = number, details, mask
+        self.held[thread] = number, details, mask
 
     def _continue_write(self, thread: int, number: int, registers: Words) -> None:
         """A traced process is also woken by the signals that it ignores, such as SIGCHLD. That would cut a
@@ -209,8 +209,8 @@ class Tracer:
         _ptrace(_GET_SYSCALL_INFO, thread, 8, info)
         if info[0] & 0xFF == _SYSCALL_ENTRY:
             pass
-        elif thread in self._held:
-            number, details, mask = self._held.pop(thread)
+        elif thread in self.held:
+            number, details, mask = self.held.pop(thread)
             self._released[thread] = number, details
             _ptrace(_SET_MASK, thread, 8, mask)
             _ptrace(_INTERRUPT, thread)  # A new mask alone doesn't make it look at what is pending.

@@ -25,11 +25,10 @@ from supervisor.system import PR_SET_DUMPABLE, checked, filter_argument, libc, s
 from supervisor.tracer import Tracer
 
 _RECEIVE, _SEND, _ID_VALID, _SET_FLAGS = 0xC0502100, 0xC0182101, 0x80082102, 0x40082104
-_REQUEST = struct.Struct(
-    "QI4xi12x6Q"
-)  # struct seccomp_notif: its id, the thread, the call and the arguments.
+_HEAD = struct.Struct("QI4xi12x")  # Of struct seccomp_notif: its id, the thread and the call.
+_VALUES = struct.Struct("32x6Q")  # The arguments, which follow.
 _RESPONSE = struct.Struct("Q8xQ")  # struct seccomp_notif_resp: the id, and the error and flags as one.
-_BLANK = bytes(_REQUEST.size)
+_BLANK = bytes(_VALUES.size)
 _NEW_LISTENER, _WAIT_KILLABLE = 8, 32
 _CONTINUE = 1 << 32
 _DENY = -errno.EPERM & 0xFFFFFFFF
@@ -138,26 +137,33 @@ class Watcher:
         waiting = select.poll()
         waiting.register(listener, select.POLLIN)
         waiting.register(self._child_signals, select.POLLIN)
-        only_a_call = [(listener, select.POLLIN)]
+        a_call = listener, select.POLLIN
+        request, response = bytearray(_BLANK), bytearray(_RESPONSE.size)  # `ioctl` is slower with bytes.
+        ioctl, screen, layouts, held = fcntl.ioctl, self._screen, self._screen.layouts, self.tracer.held
         until = time.monotonic() + TURN
         while ready := waiting.poll(1):
-            if ready != only_a_call and only_a_call[0] not in ready:
+            if ready[0] != a_call:
                 if ready[0][0] == listener:  # Its processes have all ended.
                     del self._channel.handlers[listener]
                     os.close(listener)
                 return
             try:
-                key, thread, number, *values = _REQUEST.unpack(fcntl.ioctl(listener, _RECEIVE, _BLANK))
-                passes = self._screen.passes(thread, number, values)
+                request[:] = _BLANK
+                ioctl(listener, _RECEIVE, request)
+                key, thread, number = _HEAD.unpack_from(request)
+                values = _VALUES.unpack(request)
+                passes = number in layouts and screen.passes(thread, layouts[number], values)
                 answer = _CONTINUE if passes else self._answer(listener, key, thread, number, values)
-                fcntl.ioctl(listener, _SEND, _RESPONSE.pack(key, answer))
-                self.tracer.note_answer(thread)
+                _RESPONSE.pack_into(response, 0, key, answer)
+                ioctl(listener, _SEND, response)
+                if thread in held:
+                    self.tracer.interrupt(thread)
             except (FileNotFoundError, InterruptedError):  # The caller was killed or interrupted meanwhile.
                 pass
             if len(ready) > 1 or time.monotonic() > until:
                 return
 
-    def _answer(self, listener: int, key: int, thread: int, number: int, values: list[int]) -> int:
+    def _answer(self, listener: int, key: int, thread: int, number: int, values: tuple[int, ...]) -> int:
         call = self._calls[number]
         first = values[0] & 0xFFFFFFFF
         self._screen.note(call)
