@@ -141,6 +141,7 @@ void add_batch(CLI::App& program, int& exit_code) {
       ->type_name("I/N");
   add_observe_flags(command, options.each, options.fail_on);
   add_sandbox_flags(command, options.each);
+  add_cpu_time_flag(command, options.each);
   command.footer(batch_footer);
   command.callback([arguments, &exit_code] { exit_code = run_jobs(*arguments); });
 }

@@ -64,6 +64,10 @@ std::string why_it_ended(const Result& result, const Options& options) {
     case Outcome::exited: return {};
     case Outcome::signaled: return fmt::format("the script was killed by signal {}", *result.signal);
     case Outcome::timed_out:
+      if (result.out_of_cpu_time) {
+        return fmt::format("the script used over {:g} s of CPU time; raise that with --cpu-time",
+                           options.cpu_time->count());
+      }
       return fmt::format("the script was stopped at the time limit of {:g} s{}", options.timeout.count(),
                          why_it_was_slow(result, options));
     case Outcome::output_limit:

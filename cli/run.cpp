@@ -169,6 +169,7 @@ void add_run(CLI::App& program, int& exit_code, const std::vector<std::string>& 
                    "Print the result, with the script's output, as one JSON object");
   add_observe_flags(command, arguments->options, arguments->fail_on);
   add_sandbox_flags(command, arguments->options);
+  add_cpu_time_flag(command, arguments->options);
   add_file_flags(command, *arguments);
   command.footer(run_footer);
   command.callback([arguments, &exit_code] { exit_code = run_script(*arguments); });

@@ -42,6 +42,14 @@ CLI::Option* add_size_flag(CLI::App& command, const std::string& name, std::func
       ->type_name("SIZE");
 }
 
+void add_cpu_time_flag(CLI::App& command, Options& options) {
+  add_parsed(
+      command, "--cpu-time", [&options](const std::string& text) { options.cpu_time = parse_duration(text); },
+      "CPU time, of all the script's processes together [no limit]")
+      ->type_name("TIME")
+      ->group("Limits");
+}
+
 void add_engine_flag(CLI::App& command, std::function<void(Engine)> store) {
   const auto take = [store = std::move(store)](const std::string& name) { store(parse_engine(name)); };
   offer(add_parsed(command, "--engine", take, "docker or podman [docker]"), {"docker", "podman"})

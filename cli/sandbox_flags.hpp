@@ -10,6 +10,9 @@ namespace husk::cli {
 /// Adds the limits, --image, --engine and --runtime. Parsing stores them in `options`.
 void add_sandbox_flags(CLI::App& command, Options& options);
 
+/// Adds --cpu-time.
+void add_cpu_time_flag(CLI::App& command, Options& options);
+
 /// Adds --engine alone.
 void add_engine_flag(CLI::App& command, std::function<void(Engine)> store);
 

@@ -16,6 +16,7 @@ Job Options::job(Job script) const {
           .args = args,
           .env = env,
           .timeout = timeout,
+          .cpu_time = cpu_time,
           .max_output = max_output,
           .merge_output = merge_output,
           .observe = observe,

@@ -42,6 +42,9 @@ struct Job {
   /// waiting for ten times its limit, and at least 30 s, ends with sandbox_failed.
   bool fair_timeout = false;
 
+  /// For all its processes together. At that, it is stopped as at the time limit.
+  std::optional<Seconds> cpu_time{};
+
   Size max_output = MiB(8);   ///< For each stream. A script that writes more is stopped.
   bool merge_output = false;  ///< Its stderr goes into its stdout, in order, as with 2>&1.
 

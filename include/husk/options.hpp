@@ -10,6 +10,7 @@ namespace husk {
 /// All that one call can set, side by side. ContainerOptions, Job and Handles explain each member.
 struct Options {
   Seconds timeout = Job().timeout;
+  std::optional<Seconds> cpu_time{};
 
   HUSK_CONTAINER_CHOICES;
 

@@ -47,7 +47,8 @@ struct Result {
   /// Of the duration, how long the host kept the script waiting for a CPU or for husk. Empty for a very short
   /// run.
   std::optional<Seconds> starved{};
-  bool thrashing = false;  ///< It timed out with its memory full, which slows a script to a crawl.
+  bool out_of_cpu_time = false;  ///< It timed out by Job::cpu_time.
+  bool thrashing = false;        ///< It timed out with its memory full, which slows a script to a crawl.
 
   std::vector<OutputFile> files{};
   std::vector<SkippedFile> skipped_files{};  ///< Made or changed, and not returned. At most 1,000 are listed,

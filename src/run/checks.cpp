@@ -66,6 +66,7 @@ void ContainerOptions::check() const {
 
 void Job::check() const {
   check_duration(timeout, "timeout");
+  if (cpu_time) check_duration(*cpu_time, "cpu_time");
   require(max_output.bytes > 0, "{} is 0: give more, such as 8 MiB", term("max_output"));
   require(max_files >= 0, "{} is {}: give 0 or more", term("max_files"), max_files);
   require(max_files_size.value_or(Size()) <= largest_size, "{} can be at most {}", term("max_files_size"),

@@ -8,7 +8,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
+bool out_of_cpu_time(const Ending& ending, const Job& job) {
+  return job.cpu_time && ending.exit && ending.exit->cpu_time > *job.cpu_time;
+}
+
 bool timed_out(const Ending& ending, const Job& job) {
+  if (out_of_cpu_time(ending, job)) return true;
   const std::optional<wire::Exit>& exit = ending.exit;
   const bool stopped = exit ? exit->stopped : ending.deadline_passed;
   // A script that ended in time isn't to blame for a frame that was slow on its way.
@@ -51,7 +56,9 @@ bool conclude(const Ending& ending, const Job& job, Result& result) {
     if (*outcome == Outcome::exited) result.exit_code = static_cast<int>(exit->status >> 8U);
     if (*outcome == Outcome::signaled) result.signal = static_cast<int>(exit->status & 0x7fU);
     // The supervisor's clock starts a moment after the host's, which is the one that stopped the script.
-    result.duration = *outcome == Outcome::timed_out ? std::max(exit->elapsed, job.timeout) : exit->elapsed;
+    result.out_of_cpu_time = *outcome == Outcome::timed_out && out_of_cpu_time(ending, job);
+    const bool by_clock = *outcome == Outcome::timed_out && !result.out_of_cpu_time;
+    result.duration = by_clock ? std::max(exit->elapsed, job.timeout) : exit->elapsed;
     result.cpu_time = exit->cpu_time;
     if (exit->peak_memory.bytes > 0) result.peak_memory = exit->peak_memory;
     result.starved = exit->starved;

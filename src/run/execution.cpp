@@ -48,7 +48,8 @@ void Execution::release(double cpus) {
                              .merge_output = job.merge_output,
                              .cpus = cpus,
                              .wall_limit = job.fair_timeout ? limit : limit + lag,
-                             .fair_limit = job.fair_timeout ? std::optional(job.timeout) : std::nullopt}
+                             .fair_limit = job.fair_timeout ? std::optional(job.timeout) : std::nullopt,
+                             .cpu_limit = job.cpu_time}
                         .fields();
   task_.returned.describe(go);
   link_.send(Type::go, go.encode());

@@ -78,7 +78,7 @@ bool upload(Link& link, const Task& task, Size room, const std::function<void()>
     }
   }
   flush();
-  return send_stdin({link, Type::input, flush}, task, room);
+  return send_stdin({link, Type::input_file, flush}, task, room);
 }
 
 }  // namespace husk::run

@@ -6,7 +6,7 @@
 //                                   ←   facts
 //   prepare                         →
 //                                   ←   ready
-//   (folder | file data*)* stdin* go →
+//   (folder | file data*)* input_file* go →
 //   stdin* stop?                    ⇄   (out | err | credit | call | hints)*
 //                                   ←   exit (file data* | skipped)* done
 //
@@ -30,7 +30,8 @@ enum class Type : char {
   prepare = 'P',
   folder = 'm',
   go = 'G',
-  input = 'I',  ///< Empty at the end of stdin.
+  input = 'I',       ///< Empty at the end of stdin.
+  input_file = 'i',  ///< A piece of a stdin that is known in advance. An `input` can outlast its job.
   stop = 'X',
   // Both ways.
   file = 'f',
@@ -61,6 +62,7 @@ inline constexpr auto types = std::to_array<TypeEntry>({
     {Type::folder, "FOLDER", false},
     {Type::go, "GO", false},
     {Type::input, "INPUT", false},
+    {Type::input_file, "INPUT_FILE", false},
     {Type::stop, "STOP", false},
     {Type::file, "FILE"},
     {Type::data, "DATA"},

@@ -35,6 +35,7 @@ struct Go {
   double cpus;
   Seconds wall_limit;                 ///< The supervisor ends the job then, whatever the host does.
   std::optional<Seconds> fair_limit;  ///< The same, less the time for which the job was kept waiting.
+  std::optional<Seconds> cpu_limit;
 
   [[nodiscard]] Fields fields() const;
 };

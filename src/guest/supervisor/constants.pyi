@@ -6,6 +6,7 @@ PREPARE: int
 FOLDER: int
 GO: int
 INPUT: int
+INPUT_FILE: int
 STOP: int
 FILE: int
 DATA: int

@@ -6,7 +6,19 @@ import os
 
 from supervisor import survey, system
 from supervisor.channel import Channel, Failure, Fields, encode
-from supervisor.constants import DATA, DONE, FACTS, FAILURE, FILE, FOLDER, GO, INPUT, PREPARE, READY, SURVEY
+from supervisor.constants import (
+    DATA,
+    DONE,
+    FACTS,
+    FAILURE,
+    FILE,
+    FOLDER,
+    GO,
+    INPUT_FILE,
+    PREPARE,
+    READY,
+    SURVEY,
+)
 from supervisor.interpreter import Interpreter, launch
 from supervisor.job import Job
 from supervisor.workspace import Collection, Workspace
@@ -33,6 +45,7 @@ class Supervisor:
         self._watcher: Watcher | None = None
         self._observed = self._pooled = False
         self._when_new: object = None
+        self._sockets_when_new = 0
 
     @property
     def _template_pid(self) -> int:
@@ -52,9 +65,9 @@ class Supervisor:
             elif kind in (FOLDER, FILE, DATA):
                 assert self._workspace
                 self._workspace.add(kind, payload)
-            elif kind == INPUT:
-                if self._interpreter:
-                    self._interpreter.add_to_stdin_file(payload)
+            elif kind == INPUT_FILE:
+                assert self._interpreter
+                self._interpreter.add_to_stdin_file(payload)
             elif kind == GO:
                 self._run(Fields(payload))
                 if not self._renew():
@@ -65,10 +78,12 @@ class Supervisor:
         self._channel.send(FACTS, encode(survey.facts(request.all("path"))))
 
     def _prepare(self, request: Fields) -> None:
-        if request["reuse"] == b"1" and request is not self._reused:
+        if request["pooled"] == b"1" and not self._when_new:
             from supervisor import reuse
 
-            self._reused, self._when_new = request, self._when_new or reuse.space()
+            self._when_new, self._sockets_when_new = reuse.space(), reuse.sockets()
+        if request["reuse"] == b"1" and request is not self._reused:
+            self._reused = request
             if self._template:
                 self._template.end()
                 self._template = None
@@ -116,7 +131,7 @@ class Supervisor:
         from supervisor.reuse import wipe
 
         if (self._template and not self._template.untouched()) or not wipe(
-            self._when_new, 2 if self._template else 0
+            self._when_new, self._sockets_when_new + (2 if self._template else 0)
         ):
             raise Failure("reuse", "the last job left something behind")
         self._prepare(self._reused)

@@ -73,13 +73,14 @@ def _empty(top: bytes) -> None:
             paths.at(os.rmdir, folder)
 
 
+def sockets() -> int:
+    return int((survey.read(b"/proc/net/sockstat") or b"sockets: used 0").split()[2])
+
+
 def _network_is_unused(own_sockets: int) -> bool:
     """A closed connection holds its port for a minute, and a socket in flight holds its name and memory."""
     devices = (survey.read(b"/proc/net/dev") or b"").split()
-    sockets = (survey.read(b"/proc/net/sockstat") or b"sockets: used 0").split()
-    return (b"lo:" not in devices or devices[devices.index(b"lo:") + 1] == b"0") and int(
-        sockets[2]
-    ) <= own_sockets
+    return (b"lo:" not in devices or devices[devices.index(b"lo:") + 1] == b"0") and sockets() <= own_sockets
 
 
 def wipe(space_when_new: object, own_sockets: int) -> bool:
