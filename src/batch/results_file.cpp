@@ -37,7 +37,7 @@ File open_locked(const fs::path& path, int flags) {
 }
 
 /// Other people's files that the reading of the earlier results wouldn't notice.
-const fs::path& checked_for_resuming(const fs::path& path) {
+fs::path checked_for_resuming(const fs::path& path) {
   std::error_code absent;
   if (text::lower(path.extension().string()) == ".py" && fs::file_size(path, absent) == 0) {
     throw Error(ErrorKind::invalid_input,

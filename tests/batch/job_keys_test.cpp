@@ -77,7 +77,8 @@ TEST_CASE("keys that are only notes are fine") {
           R"("expected_exit_code": 0, "should_fail": false, "expected_output": null, "correct": true)",
           R"("explanation": "e", "export_file": "f", "exception": "E", "status": "ok", "exit_code": 1)",
       }) {
-    CHECK(complaint(job_with(members)) == "");
+    INFO(members);
+    CHECK(complaint(job_with(members)).empty());
   }
 }
 
@@ -87,7 +88,7 @@ TEST_CASE("a job is read as Python's json.dumps wrote it") {
       R"("n": [NaN, -Infinity, 1e999, "\ud83d\u0000", )" + huge + R"(], "id": )" + huge +
       R"(, "args": [1.0, 1e-07, -0, 1234567890123456789012345], "expect_stdout": 1.50, "test": "\udcc3\udca9", )"
       R"("stdin": "\udcff\u0000\ud83d\ude00\\ud83d\ud83d", "files": {"\udc80": "\udce9"})");
-  REQUIRE(complaint(entry) == "");
+  REQUIRE(complaint(entry).empty());
   CHECK(entry.report.id == huge);
   CHECK(entry.job.args == std::vector<std::string>{"1.0", "1e-07", "0", "1234567890123456789012345"});
   CHECK(entry.job.expect_stdout == "1.50");

@@ -15,11 +15,24 @@ std::string line_of(const JobResult& job) {
   return json::to_text(json::job_result_object(job));
 }
 
-TEST_CASE("each line of format 1 is read and written again to the byte") {
+void keep_members_of(const json::Value& model, json::Value& value) {
+  if (auto* members = value.as<json::Object>()) {
+    std::erase_if(*members, [&](const json::Member& member) { return model.find(member.key) == nullptr; });
+    for (json::Member& member : *members) keep_members_of(model[member.key], member.value);
+  }
+}
+
+TEST_CASE("each line of format 1 is written as it was read, but for the members that lines have gained") {
   const std::string sample = read_file(HUSK_ROOT "/tests/batch/format_1_results.jsonl");
   const auto lines = text::split(sample, "\n");
   REQUIRE(lines.size() == 4);
-  for (const std::string_view line : lines) CHECK(line_of(json::read_job_result(json::parse(line))) == line);
+  for (const std::string_view line : lines) {
+    const json::Value stored = json::parse(line);
+    const JobResult job = json::read_job_result(stored);
+    json::Value again = json::job_result_object(job);
+    keep_members_of(stored, again);
+    CHECK(json::to_text(again) == line);
+  }
   CHECK(json::read_result(json::parse(lines[1])).out == "\xff");
 }
 
@@ -39,6 +52,8 @@ TEST_CASE("a result with every member is read back") {
                                        .err = "\0\xfe"s,
                                        .cpu_time = Seconds(0.25),
                                        .peak_memory = GiB(5),
+                                       .starved = Seconds(2),
+                                       .thrashing = true,
                                        .files = {{.path = "f", .size = Size(2)}},
                                        .skipped_files = {{"s", SkipReason::too_large}},
                                        .unlisted_skipped_files = 4,
