@@ -136,10 +136,9 @@ BatchJob read_job(Value object) {
   }
   if (const Value& timeout = object["timeout_s"]; !timeout.is_null()) {
     refuse_nan(timeout, "timeout_s");
-    const auto* number = timeout.as<Number>();
-    const double seconds = number != nullptr ? to_double(*number).value_or(0) : 0;
+    const auto seconds = timeout.as<Number>() != nullptr ? to_double(*timeout.as<Number>()) : std::nullopt;
     require(seconds > 0, R"("timeout_s" must be a number above 0)");
-    job.timeout = Seconds(seconds);
+    job.timeout = Seconds(*seconds);
   }
   return job;
 }

@@ -84,7 +84,7 @@ bool Worker::serve_job(run::Sandbox& sandbox, const TicketPtr& ticket) {
     // The supervisor gives figures only once the script's processes are dead. Without them, removal makes
     // sure.
     if (!result.cpu_time) sandbox.remove();
-    const bool ordinary = result.outcome == Outcome::exited;
+    const bool ordinary = result.outcome == Outcome::exited || (result.timed_out() && result.cpu_time);
     ticket->finish(std::move(result));
     return ordinary && sandbox.renew([this] { return queue_.closed(); });
   } catch (const Error& error) {

@@ -42,10 +42,12 @@ bool Execution::run(double cpus) {
 void Execution::release(double cpus) {
   const Job& job = task_.job;
   const Seconds limit = wall_limit(job);
-  wire::Fields go = wire::Go{.args = job.args,
+  wire::Fields go = wire::Go{.script = job.name,
+                             .args = job.args,
                              .test = job.test.has_value(),
                              .stdin_follows = !input_ended_,
                              .merge_output = job.merge_output,
+                             .live = task_.output.has_callbacks() || !input_ended_,
                              .cpus = cpus,
                              .wall_limit = job.fair_timeout ? limit : limit + lag,
                              .fair_limit = job.fair_timeout ? std::optional(job.timeout) : std::nullopt,

@@ -81,6 +81,7 @@ void Sandbox::prepare(const Preparation& preparation, const std::function<bool()
   const wire::Fields ready = expect(Type::ready, cancelled);
   if (!preparation.pooled) return;
   preloaded_ = ready.text("preloaded");
+  renames_ = ready.find("renames") == "1";
   prepared_ = preparation;
 }
 
@@ -108,7 +109,7 @@ void Sandbox::prepare_for(const Task& task, bool one_of_many, const std::functio
   if (!prepared_) return prepare(own, cancelled);
   const bool shadows = shadows_preloaded(task);
   const bool other_env = prepared_->env != own.env;
-  if (prepared_->script == own.script && !other_env && prepared_->observe == own.observe &&
+  if ((renames_ || prepared_->script == own.script) && !other_env && prepared_->observe == own.observe &&
       prepared_->watch_files == own.watch_files && !shadows && (prepared_->reuse || !one_of_many))
     return;
   own.pooled = own.reuse = one_of_many;

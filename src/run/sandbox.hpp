@@ -82,6 +82,7 @@ class Sandbox {
   bool can_notify_ = false;  ///< The kernel can ask the supervisor about a call.
   std::optional<Preparation> prepared_;
   std::string preloaded_;  ///< Top-level modules, separated by spaces.
+  bool renames_ = false;   ///< The waiting interpreter can run a script of any name.
   bool answered_ = false;
   bool left_behind_ = false;
   Seconds time_to_go_;  ///< How long the container gets to go by itself.

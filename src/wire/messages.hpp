@@ -28,10 +28,12 @@ struct Prepare {
 };
 
 struct Go {
+  std::string script;
   std::vector<std::string> args;
   bool test;
   bool stdin_follows;  ///< Through a pipe. Otherwise all of it has been sent, and is a file.
   bool merge_output;
+  bool live;  ///< Someone waits for the output as it comes.
   double cpus;
   Seconds wall_limit;                 ///< The supervisor ends the job then, whatever the host does.
   std::optional<Seconds> fair_limit;  ///< The same, less the time for which the job was kept waiting.

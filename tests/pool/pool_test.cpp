@@ -125,8 +125,9 @@ TEST_CASE("a preloaded module is there unless the job has a file of that name", 
         "True pool's\n");
   CHECK(pool.detonate("import json", {.files = {InputFile::from_memory("json.py", "print('mine')")}}).out ==
         "mine\n");
-  CHECK(pool.detonate("import ctypes, socket; print(ctypes.CDLL(None).getppid(), socket.socket().fileno())")
-            .out == "1 3\n");
+  CHECK(pool.detonate(
+                "import ctypes, socket; print(ctypes.CDLL(None).getppid() == 1, socket.socket().fileno())")
+            .out == (options.reuse_containers ? "False 3\n" : "True 3\n"));
 }
 
 TEST_CASE("a pool that cannot start says why to each job", "[engine][pool]") {

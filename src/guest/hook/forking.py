@@ -1,6 +1,7 @@
 """Turns a waiting interpreter into the template that a reused container forks its jobs from.
 
-The template never holds any of a job's data: a fork gets its streams and its job from the supervisor.
+The template never holds any of a job's data: a fork gets its streams and its job from the supervisor. All
+that the template learns of a job is how it ended, which it passes on.
 """
 
 import os
@@ -18,25 +19,27 @@ STREAMS = 6
 def serve(native: "Any", announce: "Any") -> None:
     """Returns in each fork, and never in the template."""
     prctl, socket = native.function("prctl"), native.import_unseen("_socket")
+    # `os.wait4` would import a module. These are an int, and a struct rusage.
+    wait4, status, usage = native.function("wait4"), (native.Word * 1)(), (native.Word * 18)()
     if prctl(PR_SET_DUMPABLE, 0) != 0:
         raise OSError("the template can't be made non-dumpable")
     control = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, CONTROL)
+    room = socket.CMSG_SPACE(4 * STREAMS)
     os.chdir("/")  # The working directory is made anew for each job.
     announce()
     while True:
-        _, ((_, _, packed),), _, _ = control.recvmsg(1, socket.CMSG_SPACE(4 * STREAMS))
+        _, ((_, _, packed),), _, _ = control.recvmsg(1, room)
         streams = memoryview(packed).cast("i").tolist()
-        # Two forks make the supervisor the job's parent, as it is without reuse.
-        if (middle := os.fork()) == 0:
-            if os.fork() == 0:
-                break
-            os._exit(0)
+        if (job := os.fork()) == 0:
+            break
         for fd in streams:
             os.close(fd)
-        os.waitpid(middle, 0)
-        control.send(b"!")
+        if wait4(job, status, 0, usage) != job:
+            os._exit(1)
+        os.writev(CONTROL, (status, usage))
+        status[0], usage[:] = 0, (0,) * len(usage)  # The next fork could read them.
 
-    control.close()
+    control.detach()
     for number, fd in enumerate(streams):
         os.dup2(fd, number)
         os.close(fd)

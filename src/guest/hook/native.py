@@ -23,12 +23,19 @@ def _pointer_type(**more: object) -> "Any":
     return type(ctypes.CFuncPtr)("function", (ctypes.CFuncPtr,), {"_flags_": ctypes.FUNCFLAG_CDECL, **more})
 
 
+Word: "Any" = type(ctypes._SimpleCData)("Word", (ctypes._SimpleCData,), {"_type_": "l"})
 _Function = _pointer_type()
 
 
 def function(name: str) -> "Any":
     """One of the C library's, which returns an int."""
     return _Function(ctypes.dlsym(ctypes.dlopen(None), name))
+
+
+def python_function(name: str) -> "Any":
+    """One of CPython's, which needs the GIL and returns an address."""
+    kind = _pointer_type(_flags_=ctypes.FUNCFLAG_CDECL | ctypes.FUNCFLAG_PYTHONAPI, _restype_=Word)
+    return kind(ctypes.dlsym(ctypes.dlopen(None), name))
 
 
 def callback(action: "Any") -> "Any":

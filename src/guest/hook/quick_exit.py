@@ -1,38 +1,115 @@
-"""Spares a pool's interpreter most of its shutdown, where nothing could come of it.
+"""Spares a pool's interpreter its shutdown, where nothing could come of it.
 
-At its exit CPython takes apart all that its start-up and the preloaded modules built, which for a short job
-takes longer than the job. Frozen objects are passed over. But they may be all that holds one of the job's,
-such as a file with unwritten data, so they are thawed if the job has anything that needs finalizing.
+At its exit CPython takes apart all that its start-up built, which for a short job takes longer than the job.
+So the last `atexit` handler chooses among three ends:
+
+- If the job has anything that needs finalizing, the whole shutdown.
+- If its exit code is known for certain, C's `exit`, once Python's streams are flushed.
+- Otherwise the shutdown, which passes over what was frozen before the job.
 """
 
-import atexit
-import gc
 import os
 import sys
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+    from typing import Any
+
 MANY_BLOCKS = 200_000  # Listing more objects than this would cost time and memory.
+RETURN = compile("", "", "exec").co_code[-2]  # The last instruction of any module.
+STANDARD: "frozenset[str]" = getattr(sys, "stdlib_module_names", frozenset())
 
 
 def descriptors() -> int:
     return len(os.listdir("/proc/self/fd"))
 
 
-def thaw_if_needed(blocks: int, open_at_start: int) -> None:
-    try:
-        if (
-            sys.getallocatedblocks() < blocks + MANY_BLOCKS
-            and descriptors() <= open_at_start
-            and not any(
-                "__del__" in vars(base) for kind in set(map(type, gc.get_objects())) for base in kind.__mro__
-            )
-        ):
-            return
-    except Exception:  # The job may have broken anything that this uses.
-        pass
-    gc.unfreeze()
+class QuickExit:
+    def __init__(self, native: "Any", imported: "set[str]") -> None:
+        """`imported` is kept up with the modules that the job loads from files."""
+        self._gc, atexit = native.import_unseen("gc"), native.import_unseen("atexit")
+        self._references = native.import_unseen("_weakref")
+        self._exit = native.function("exit")
+        self._imported = imported
+        self._streams = sys.stdout, sys.stderr
+        self._threads = sys.modules["_thread"]._count
+        self._script: FrameType | None = None
+        self._code: int | None = None
+        # Handlers run in reverse order. The development mode has things to say at the shutdown.
+        self._may_skip = not (atexit._ncallbacks() or sys.flags.verbose or sys.flags.dev_mode)
+        atexit.register(self._at_exit)
 
+    def freeze(self, preloaded: bool) -> None:
+        self._may_skip &= not preloaded  # A C extension can have work to do at the shutdown.
+        self._imported.clear()
+        self._blocks = sys.getallocatedblocks()
+        self._descriptors = descriptors() - 3  # Three are husk's.
+        self._gc.freeze()
+        self._unfrozen: list[object] = []  # Unless the job has frozen its own objects.
 
-def arrange() -> None:
-    # Registered before any of the job's, so it runs after them. Three of the descriptors are husk's.
-    atexit.register(thaw_if_needed, sys.getallocatedblocks(), descriptors() - 3)
-    gc.freeze()
+    def expect(self, code: int) -> None:
+        """For whoever runs the job in CPython's place."""
+        self._code = code
+
+    def follow_script(self) -> None:
+        sys.setprofile(self._catch_script)
+
+    def _catch_script(self, frame: "FrameType", event: str, _: object) -> None:
+        if frame.f_back is None and event == "call" and frame.f_globals.get("__name__") == "__main__":
+            sys.setprofile(None)
+            self._script = frame
+
+    def _exit_code(self) -> "int | None":
+        """A SystemExit leaves no trace of its code."""
+        script, self._script = self._script, None
+        if script is None:
+            return self._code
+        error = getattr(sys, "last_value", None)
+        if script.f_code.co_code[script.f_lasti] == RETURN:
+            return 0 if error is None else None
+        uncaught = (
+            isinstance(error, Exception) and error.__traceback__ and error.__traceback__.tb_frame is script
+        )
+        return 1 if uncaught and sys.excepthook is sys.__excepthook__ else None
+
+    def _needs_finalizing(self) -> bool:
+        if sys.getallocatedblocks() > self._blocks + MANY_BLOCKS:
+            return True
+        # The collector doesn't know every object of a C module's.
+        if self._imported and descriptors() > self._descriptors:
+            return True
+        objects: list[Any] = self._gc.get_objects()
+        kinds: set[Any] = set(map(type, objects))
+        if id(self._unfrozen) not in map(id, objects):
+            return True
+        for kind in kinds.copy():
+            if issubclass(kind, type):  # An instance with no attributes may not be tracked, but its class is.
+                kinds.update(one for one in objects if type(one) is kind)
+            elif issubclass(kind, self._references.ReferenceType):
+                references: list[Any] = [one for one in objects if type(one) is kind]
+                callbacks = (one.__callback__ for one in references)
+                if any(one and one.__name__ != "_destroy" for one in callbacks):  # That is abc's.
+                    return True
+            elif kind in (self._references.ProxyType, self._references.CallableProxyType):
+                return True
+        return any("__del__" in vars(base) for kind in kinds for base in kind.__mro__)
+
+    def _at_exit(self) -> None:
+        try:
+            code = self._exit_code()
+            if self._needs_finalizing():
+                self._gc.unfreeze()  # What is frozen may be all that holds one of the job's objects.
+            elif (
+                code is not None
+                and self._may_skip
+                and not self._threads()
+                and sys.stdout is self._streams[0]
+                and sys.stderr is self._streams[1]
+                and all(name.partition(".")[0] in STANDARD for name in self._imported)
+            ):
+                sys.stdout.flush()
+                sys.stderr.flush()
+                self._exit(code)
+        except BaseException:  # The job may have broken anything that this uses.
+            self._gc.unfreeze()

@@ -1,7 +1,8 @@
 """Holds the script's interpreter at the end of its start-up until the job has arrived.
 
-When this returns, CPython opens and runs the script on its own, as it does for `python3 script.py`. This
-is the script's process, so no guard belongs here.
+CPython's last step before it opens a script is to ask `sys.path_hooks` whether the path is an archive. That
+is where this waits. When it returns, CPython opens and runs the script on its own, as it does for
+`python3 script.py`. This is the script's process, so no guard belongs here.
 """
 
 import marshal
@@ -11,46 +12,40 @@ import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 CONTROL, TEST_REPORT, STDIN_PIPE = 3, 4, 5
 PLOTTING = ("matplotlib", "matplotlib.pyplot")
 
 
-def read(count: int) -> bytes:
-    data = b""
-    while len(data) < count:
-        data += os.read(CONTROL, count - len(data)) or os._exit(1)
-    return data
-
-
 def receive() -> "Any":
-    return marshal.loads(read(int.from_bytes(read(4), "big")))
+    data = b""
+    while len(data) < 4 + int.from_bytes(data[:4], "big"):
+        data += os.read(CONTROL, 1 << 16 if data else 400) or os._exit(1)
+    return marshal.loads(data[4:])
 
 
 class Extras:
-    """The hook's other modules, compiled only when needed. As a finder, it waits for matplotlib's import."""
+    """The hook's other modules, compiled only when needed. As a finder, it sees each import."""
 
     def __init__(self, modules: "dict[str, Any]") -> None:
         self._modules = modules  # Bytecode where the image has it, and source otherwise.
-        self._absent = ""
+        self._loaded: dict[str, Any] = {}
+        self.warm: Any = None
+        self.imported: set[str] = set()  # What wasn't warm.
 
     def load(self, name: str) -> "Any":
-        module = type(sys)("_husk_" + name)
-        code = self._modules["hook." + name]
-        exec(compile(code, "hook." + name, "exec") if isinstance(code, str) else code, vars(module))
-        return module
-
-    def look_ahead(self) -> None:
-        """`site` searches for this once the hook has returned, when the job's time has begun."""
-        finders = (finder for finder in sys.meta_path if hasattr(finder, "find_spec"))
-        if not any(finder.find_spec("usercustomize", None) for finder in finders):
-            self._absent = "usercustomize"
+        if name not in self._loaded:
+            module = self._loaded[name] = type(sys)("_husk_" + name)
+            code = self._modules["hook." + name]
+            exec(compile(code, "hook." + name, "exec") if isinstance(code, str) else code, vars(module))
+        return self._loaded[name]
 
     def find_spec(self, name: str, path: "Any" = None, target: object = None) -> "Any":
-        if name == self._absent:
-            self._absent = ""
-            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+        if self.warm and (spec := self.warm.find_spec(name)):
+            return spec
+        self.imported.add(name)
         return self.load("plots").find_spec(name, path, self) if name in PLOTTING else None
 
 
@@ -69,16 +64,6 @@ def follow_cpu_limit() -> None:
         os.cpu_count = lambda: int(count)
 
 
-def load_hidden_hook() -> "Exception | None":
-    """Imports the image's own sitecustomize, and returns what that raised, for `site` to deal with."""
-    del sys.modules[__name__]
-    try:
-        __import__(__name__)
-    except Exception as error:
-        return error
-    return None
-
-
 def preload(names: "list[str]") -> str:
     """Returns the top-level modules that this loaded, which a job's file of the same name can't shadow."""
     before = set(sys.modules)
@@ -87,62 +72,87 @@ def preload(names: "list[str]") -> str:
     return " ".join({name.partition(".")[0] for name in sys.modules.keys() - before})
 
 
-def announce(buffered: bool, preloaded: str) -> None:
-    os.write(CONTROL, f"{os.getpid()} {time.process_time()} {buffered:d} {preloaded}\n".encode())
+class Waiting:
+    """An interpreter that has no job yet."""
+
+    def __init__(self, settings: "dict[str, Any]") -> None:
+        self._extras = extras = Extras(settings["extras"])
+        pooled, buffered = settings["pooled"], "PYTHONUNBUFFERED" not in os.environ
+        self._native = native = extras.load("native") if pooled or buffered else None
+        self._quick_exit = extras.load("quick_exit").QuickExit(native, extras.imported) if pooled else None
+        sys.meta_path.insert(0, extras)
+        preloaded = preload(settings["preload"])
+        if settings["template"]:
+            extras.warm = extras.load("warm").WarmModules()
+        self._audit = extras.load("audit") if settings["observe"] else None
+        if buffered:
+            extras.load("last_words").arrange(native, settings["last_words"])
+        self._rename = extras.load("script_name").find_setter(native) if pooled else None
+        self._facts = f"{buffered:d} {self._rename is not None:d} {preloaded}\n".encode()
+        for path in [path for path in sys.path_importer_cache if path.startswith("/tmp")]:
+            del sys.path_importer_cache[path]  # It was looked at before the job's files were there.
+        if pooled:
+            extras.load("test")
+            compile("", "", "exec")  # The first call builds the types of `ast`.
+        forking = extras.load("forking") if settings["template"] else None
+        if self._quick_exit:
+            self._quick_exit.freeze(bool(preloaded))
+        if forking:
+            forking.serve(self._native, self._announce)
+        self._announce()
+
+    def _announce(self) -> None:
+        os.write(CONTROL, b"%d %d %s" % (os.getpid(), time.process_time_ns(), self._facts))
+
+    def take_job(self) -> object:
+        """Returns the script's importer, which only a job with a test has."""
+        job, extras, importer = receive(), self._extras, None
+        if self._audit:
+            self._audit.move_channel(CONTROL)
+        if job["stdin_follows"]:
+            extras.load("streams").read_from(STDIN_PIPE)
+        if job["merge"]:
+            os.dup2(1, 2)
+        sys.argv[:] = map(os.fsdecode, job["argv"])
+        if self._rename:
+            self._rename(job["argv"][0])
+        getattr(sys, "orig_argv", [])[1:] = sys.argv
+        if job["test"]:
+            ending = self._quick_exit.expect if self._quick_exit else lambda code: None
+            importer = extras.load("test").arrange(job["test"], TEST_REPORT, extras.load, ending)
+        elif self._quick_exit:
+            self._quick_exit.follow_script()
+        os.closerange(CONTROL, STDIN_PIPE + 1)
+        if self._audit:
+            self._audit.SCRIPT = sys.argv[0]
+            sys.addaudithook(self._audit.hook)
+        return importer
 
 
-def take_job(extras: Extras, audit: "Any") -> None:
-    job = receive()
-    if audit:
-        audit.move_channel(CONTROL)
-    os.close(CONTROL)
-    if job["stdin_follows"]:
-        extras.load("streams").read_from(STDIN_PIPE)
-    os.close(STDIN_PIPE)
-    if job["merge"]:
-        os.dup2(1, 2)
-    args = [os.fsdecode(arg) for arg in job["args"]]
-    sys.argv += args
-    getattr(sys, "orig_argv", []).extend(args)
-    for path in [path for path in sys.path_importer_cache if path.startswith("/tmp")]:
-        del sys.path_importer_cache[path]  # It was looked at before the job's files were there.
-    sys.path_importer_cache[sys.argv[0]] = None  # As CPython would find: it is no archive and no folder.
-    if job["test"]:
-        extras.load("test").arrange(job["test"], TEST_REPORT, extras.load)
-    os.close(TEST_REPORT)
-    if audit:
-        sys.addaudithook(audit.hook)
+def or_exit(step: "Callable[[], object]") -> "Any":
+    """CPython would print an error and run the script anyway."""
+    try:
+        return step()
+    except BaseException as failure:
+        print(f"{type(failure).__name__}: {failure}", file=sys.stderr, flush=True)
+        os._exit(1)
 
 
-def main() -> "Exception | None":
+def arrange() -> None:
     settings = receive()
     cover_tracks(settings["python_path"])
     follow_cpu_limit()
-    hidden_error = load_hidden_hook()
-    extras = Extras(settings["extras"])
-    sys.meta_path.insert(0, extras)
-    preloaded = preload(settings["preload"])
-    audit = extras.load("audit") if settings["observe"] else None
-    extras.look_ahead()
-    buffered = "PYTHONUNBUFFERED" not in os.environ
-    native = extras.load("native") if buffered or settings["template"] else None
-    if buffered:
-        extras.load("last_words").arrange(native, settings["last_words"])
-    forking = extras.load("forking") if settings["template"] else None
-    if settings["pooled"]:
-        extras.load("quick_exit").arrange()
-    if forking:
-        forking.serve(native, lambda: announce(buffered, preloaded))
-    announce(buffered, preloaded)
-    take_job(extras, audit)
-    return hidden_error
+
+    def hook(path: str) -> "Any":
+        if path != sys.argv[0]:
+            raise ImportError
+        sys.path_hooks.remove(hook)
+        return or_exit(lambda: Waiting(settings).take_job())
+
+    sys.path_hooks.insert(0, hook)
 
 
-try:
-    raised = main()
-except BaseException as failure:
-    # `site` would print this and run the script anyway.
-    print(f"{type(failure).__name__}: {failure}", file=sys.stderr, flush=True)
-    os._exit(1)
-if raised:
-    raise raised
+or_exit(arrange)
+# The image's own sitecustomize, which this one hides. `site` deals with what that raises.
+del sys.modules[__name__]
+__import__(__name__)

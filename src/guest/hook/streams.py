@@ -12,7 +12,7 @@ def read_from(pipe: int) -> None:
     """The objects stay, for a preloaded module that holds one. They have to learn that it can't seek."""
     os.dup2(pipe, 0)
     text: Any = sys.stdin
-    text.buffer.raw.__init__(0, "rb", closefd=False)
-    text.buffer.raw.name = "<stdin>"
-    text.buffer.__init__(text.buffer.raw)
+    raw = type(text.buffer.raw)(0, "rb", closefd=False)
+    raw.name = "<stdin>"
+    text.buffer.__init__(raw)
     text.__init__(text.buffer, text.encoding, text.errors, "\n", text.line_buffering, text.write_through)

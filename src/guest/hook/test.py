@@ -95,7 +95,8 @@ class Trial:
             outer.tb_next, entry = entry, outer
         sys.excepthook(type(error), error.with_traceback(entry), entry)
 
-    def run(self) -> None:
+    def run(self) -> int:
+        """Returns the exit code."""
         try:
             self._run()
         except SystemExit:
@@ -105,13 +106,14 @@ class Trial:
             if getpid() == self._pid:
                 self.fail(self.explain(error))
             self.show(error)
-            raise SystemExit(1) from None
+            return 1
         if self.failed:
-            raise SystemExit(1)
+            return 1
         if getpid() == self._pid:
             self._report(b"passed", "")
         if not sys.modules["_thread"]._count():
             os.close(REPORT)  # A descriptor that is left open rules out the quick exit.
+        return 0
 
     def _run(self) -> None:
         # PYTHONOPTIMIZE would strip the asserts.
@@ -144,10 +146,13 @@ class Trial:
             pass
 
 
-def arrange(secret: bytes, report: int, load: "Callable[[str], Any]") -> None:
+def arrange(
+    secret: bytes, report: int, load: "Callable[[str], Any]", expect_exit: "Callable[[int], None]"
+) -> object:
     """Has CPython call the trial in place of the script, once its start-up is complete.
 
-    Told that the script's path has an importer, it puts that path on sys.path and calls into `runpy`.
+    Given what this returns as the importer of the script's path, it puts that path on sys.path and calls
+    into `runpy`.
     """
     os.dup2(report, REPORT, inheritable=False)
     os.rename("/tmp/work/.husk-test.py", PATH)
@@ -158,11 +163,14 @@ def arrange(secret: bytes, report: int, load: "Callable[[str], Any]") -> None:
         del sys.modules["runpy"]
         if real_runpy:
             sys.modules["runpy"] = real_runpy
-        sys.path_importer_cache.pop(trial.script)
+        sys.path_importer_cache.pop(sys.path[0])
         sys.path[:1] = [] if getattr(sys.flags, "safe_path", False) else [os.path.dirname(trial.script)]
-        trial.run()
+        code = trial.run()
+        expect_exit(code)
+        if code:
+            raise SystemExit(code)
 
     stand_in: Any = type(sys)("runpy")
     stand_in._run_module_as_main = take_over
     sys.modules["runpy"] = stand_in
-    sys.path_importer_cache[trial.script] = stand_in
+    return stand_in

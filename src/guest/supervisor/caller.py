@@ -6,8 +6,6 @@ import errno
 import os
 import sys
 
-from supervisor import paths
-
 AT_FDCWD = -100
 _PAGE = 4096
 _MAX_LINKS = 40
@@ -24,17 +22,13 @@ def signed(argument: int) -> int:
     return ((argument & 0xFFFFFFFF) ^ 0x80000000) - 0x80000000
 
 
-def _open_memory(thread: int) -> int:
-    return os.open(b"%d/mem" % thread, os.O_RDONLY, dir_fd=paths.held(b"/proc"))
-
-
 def keep_memory_of(thread: int | None) -> None:
     """Saves opening it for each call. The id mustn't pass to another, nor may anything `exec` meanwhile."""
     while _kept:
         os.close(_kept.popitem()[1])
     if thread:
         try:
-            _kept[thread] = _open_memory(thread)
+            _kept[thread] = os.open(b"/proc/%d/mem" % thread, os.O_RDONLY)
         except OSError:
             pass
 
@@ -43,7 +37,7 @@ def read_up_to(thread: int, address: int, count: int) -> bytes:
     try:
         if thread in _kept:
             return os.pread(_kept[thread], count, address)
-        memory = _open_memory(thread)
+        memory = os.open(b"/proc/%d/mem" % thread, os.O_RDONLY)
         try:
             return os.pread(memory, count, address)
         finally:
@@ -81,9 +75,7 @@ def descriptor_path(thread: int, fd: int) -> bytes:
     """Empty for a descriptor that isn't open, with which the call fails."""
     try:
         return _as_named(
-            paths.at(
-                os.readlink, b"/proc/%d/cwd" % thread if fd == AT_FDCWD else b"/proc/%d/fd/%d" % (thread, fd)
-            )
+            os.readlink(b"/proc/%d/cwd" % thread if fd == AT_FDCWD else b"/proc/%d/fd/%d" % (thread, fd))
         )
     except FileNotFoundError:
         return b""
@@ -150,7 +142,7 @@ def _link_target(path: bytes) -> bytes:
     if len(path) >= _PAGE:
         raise Hidden  # Links can lead deeper than a path can say.
     try:
-        target = paths.at(os.readlink, path)
+        target = os.readlink(path)
     except PermissionError:
         # The caller may have come past a closed folder by an open descriptor.
         if path.startswith((b"/tmp/", b"/dev/shm/")):

@@ -2,24 +2,11 @@
 
 from __future__ import annotations
 
-import os
-
 from supervisor import paths
 
-_held: dict[tuple[bytes, ...], int] = {}
 
-
-def _read(*names: bytes) -> list[bytes]:
-    """The words of the first file that exists. It is kept open, since some are read for every job."""
-    if names not in _held:
-        _held[names] = -1
-        for name in names:
-            try:
-                _held[names] = paths.at(os.open, b"/sys/fs/cgroup/" + name, os.O_RDONLY)
-                break
-            except OSError:
-                pass
-    return os.pread(_held[names], 8192, 0).split() if _held[names] >= 0 else []
+def _read(v2: bytes, v1: bytes) -> list[bytes]:
+    return paths.read_again(b"/sys/fs/cgroup/" + v2, b"/sys/fs/cgroup/" + v1).split()
 
 
 def _entry(words: list[bytes], key: bytes) -> int | None:
@@ -27,7 +14,7 @@ def _entry(words: list[bytes], key: bytes) -> int | None:
 
 
 def cpu_time() -> float | None:
-    words = _read(b"cpuacct/cpuacct.usage", b"cpu.stat")
+    words = _read(b"cpu.stat", b"cpuacct/cpuacct.usage")
     if len(words) == 1:
         return int(words[0]) / 1e9
     return None if (used := _entry(words, b"usage_usec")) is None else used / 1e6

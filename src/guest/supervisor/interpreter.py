@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from bootstrap import Modules
     from supervisor.watch import Watcher
 
+Ending = tuple[int, float, int]  # A process's status, CPU time, and peak memory in KiB.
+
 _HOOK_FOLDER = b"/tmp/.husk"
 _HOOK_FILE = _HOOK_FOLDER + b"/sitecustomize.pyc"
 _CONTROL = 3
@@ -29,7 +31,8 @@ _FROM_IMAGE = (b"PATH", b"LD_LIBRARY_PATH")
 class Interpreter:
     """A process that waits for a job, and the supervisor's ends of its streams."""
 
-    def __init__(self) -> None:
+    def __init__(self, forked: bool = False) -> None:
+        self.forked = forked  # Its parent is the template.
         with system.AsScript():  # So that the script can open /dev/stdout.
             (their_in, self.stdin), (self.stdout, their_out), (self.stderr, their_err) = (
                 os.pipe() for _ in range(3)
@@ -42,10 +45,10 @@ class Interpreter:
         self.theirs = [their_file, their_out, their_err, their_control, their_report, their_in]
         for fd in (self.stdin, self.stdout, self.stderr, self.test_report):
             os.set_blocking(fd, False)
-        self.pid = 0
+        self.pid = 0  # Until it is ready.
         self.cpu_before_job = 0.0
-        self.preloaded = b""
         self.buffered = False  # Its stdout is.
+        self.facts: dict[str, object] = {}  # For the host.
         self.early_output = {self.stdout: b"", self.stderr: b""}
 
     def add_to_stdin_file(self, data: bytes) -> None:
@@ -65,7 +68,7 @@ class Interpreter:
         """No code of the job's has run yet, so the answer can be believed."""
         streams = list(self.early_output)
         answer = b""
-        while not answer.endswith(b"\n"):
+        while not self.pid:
             ready = channel.wait([self.control, *streams], [], None)
             for fd in set(streams) & set(ready):
                 data = os.read(fd, CHUNK)
@@ -80,8 +83,10 @@ class Interpreter:
                 if not more:
                     raise self.failure()
                 answer += more
-        pid, cpu, buffered, self.preloaded = answer[:-1].split(b" ", 3)
-        self.pid, self.cpu_before_job, self.buffered = int(pid), float(cpu), buffered == b"1"
+            if answer.endswith(b"\n"):
+                pid, cpu, buffered, renames, preloaded = answer[:-1].split(b" ", 4)
+                self.pid, self.cpu_before_job, self.buffered = int(pid), int(cpu) / 1e9, buffered == b"1"
+                self.facts = {"preloaded": preloaded, "renames": renames}
 
     def failure(self) -> Failure:
         said = self.early_output[self.stderr]

@@ -26,7 +26,8 @@ from supervisor.workspace import Collection, Workspace
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from bootstrap import Modules
-    from supervisor.reuse import Template
+    from supervisor.reuse import NewContainer
+    from supervisor.template import Template
     from supervisor.watch import Watcher
 
 # For the host to take the last frames before the engine is busy with the container's end.
@@ -43,9 +44,8 @@ class Supervisor:
         self._reused: Fields | None = None  # How each job's interpreter is prepared, if there are many.
         self._template: Template | None = None
         self._watcher: Watcher | None = None
-        self._observed = self._pooled = False
-        self._when_new: object = None
-        self._sockets_when_new = 0
+        self._observed = False
+        self._when_new: NewContainer | None = None  # Only in a pool.
 
     @property
     def _template_pid(self) -> int:
@@ -53,7 +53,8 @@ class Supervisor:
 
     def serve(self) -> None:
         while True:
-            frame = self._channel.receive(self._interpreter.control if self._interpreter else None)
+            ready = self._interpreter and self._interpreter.pid
+            frame = self._channel.receive(self._interpreter.control if self._interpreter and ready else None)
             if frame is None:
                 assert self._interpreter
                 raise self._interpreter.failure()
@@ -70,8 +71,6 @@ class Supervisor:
                 self._interpreter.add_to_stdin_file(payload)
             elif kind == GO:
                 self._run(Fields(payload))
-                if not self._renew():
-                    self._channel.patience = _LINGER
 
     def _survey(self, request: Fields) -> None:
         self._channel.patience = int(request["patience_us"]) / 1e6
@@ -79,63 +78,89 @@ class Supervisor:
 
     def _prepare(self, request: Fields) -> None:
         if request["pooled"] == b"1" and not self._when_new:
-            from supervisor import reuse
+            from supervisor.reuse import NewContainer
 
-            self._when_new, self._sockets_when_new = reuse.space(), reuse.sockets()
-        if request["reuse"] == b"1" and request is not self._reused:
+            self._when_new, self._channel.patience = NewContainer(), None
+        if self._interpreter:
+            self._dismiss(self._interpreter)
+        if request["reuse"] == b"1":
             self._reused = request
-            if self._template:
-                self._template.end()
-                self._template = None
+            self._end_template()
+        self._start_interpreter(request)
+
+    def _dismiss(self, interpreter: Interpreter) -> None:
+        interpreter.await_ready(self._channel)
+        os.kill(interpreter.pid, system.signal.SIGKILL)
+        if interpreter.forked and self._template:
+            self._template.take_ending()
+        else:
+            os.waitpid(interpreter.pid, 0)
+        interpreter.close()
+
+    def _end_template(self) -> None:
+        if self._template:
+            system.kill_everything()
+            try:
+                os.waitpid(self._template.pid, 0)
+            except ChildProcessError:
+                pass
+            self._template.close()
+            self._template = None
+
+    def _start_interpreter(self, request: Fields) -> None:
         self._observed = request["observe"] == b"1"
         if self._observed and not self._watcher:
             from supervisor.watch import Watcher
 
             self._watcher = Watcher(self._channel, self._child_signals)
-        if request["pooled"] == b"1":
-            self._pooled, self._channel.patience = True, None
         self._workspace = self._workspace or Workspace()
-        if self._interpreter:
-            os.kill(self._interpreter.pid, system.signal.SIGKILL)
-            os.waitpid(self._interpreter.pid, 0)
-            self._interpreter.close()
-        self._interpreter = self._start_interpreter(request)
-        self._channel.send(READY, encode({"preloaded": self._interpreter.preloaded}))
-
-    def _start_interpreter(self, request: Fields) -> Interpreter:
         if request["template"] != b"1":
-            return launch(request, self._modules, self._channel, self._template_pid, self._watcher)
+            self._interpreter = launch(
+                request, self._modules, self._channel, self._template_pid, self._watcher
+            )
+            self._channel.send(READY, encode(self._interpreter.facts))
+            return
         if not self._template:
-            from supervisor.reuse import Template
+            from supervisor.template import Template
 
+            self._channel.flush()
             self._template = Template(launch(request, self._modules, self._channel, 0, self._watcher))
-        return self._template.fork(self._channel)
+        # The next job can be on its way while the template forks.
+        self._channel.send(READY, encode(self._template.facts))
+        self._channel.flush()
+        self._interpreter = self._template.fork()
 
     def _run(self, request: Fields) -> None:
         assert self._interpreter and self._workspace
-        if not self._pooled:  # A pool's caller may be paused for any time.
+        if not self._when_new:  # A pool's caller may be paused for any time.
             self._channel.patience = int(request["wall_us"]) / 1e6 + 10
-        job = Job(self._channel, self._interpreter, request, self._child_signals, self._template_pid)
+        self._interpreter.await_ready(self._channel)
+        job = Job(self._channel, self._interpreter, request, self._child_signals, self._template)
         job.run(self._watcher if self._observed else None)
         collection = Collection(self._workspace, request, self._channel)
         collection.send()
         self._channel.send(DONE, encode({"unlisted": collection.unlisted}))
-        self._channel.flush()
+        # Each write wakes every relay between here and the host, so after a quick wipe one write does.
+        if not self._reused or collection.found_much:
+            self._channel.flush()
         self._interpreter.close()
         self._interpreter = self._workspace = None
+        if self._reused:
+            self._renew(self._reused, job.stopped)
+        else:
+            self._channel.patience = _LINGER
 
-    def _renew(self) -> bool:
+    def _renew(self, request: Fields, stopped: bool) -> None:
         """Readies a reused container for its next job, or tells the host to retire it."""
-        if not self._reused:
-            return False
-        from supervisor.reuse import wipe
-
-        if (self._template and not self._template.untouched()) or not wipe(
-            self._when_new, self._sockets_when_new + (2 if self._template else 0)
-        ):
+        assert self._when_new
+        if stopped:  # Every process was killed with it.
+            self._end_template()
+        if self._template:
+            self._template.check()
+        touched = self._template and not self._template.alive
+        if touched or not self._when_new.restore(own_sockets=2 if self._template else 0):
             raise Failure("reuse", "the last job left something behind")
-        self._prepare(self._reused)
-        return True
+        self._start_interpreter(request)
 
 
 def main(modules: Modules) -> None:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _MOUNTS = (b"/tmp", b"/dev/shm", b"/proc", b"/sys")
 _held: dict[bytes, int] = {}
+_kept: dict[tuple[bytes, ...], int] = {}
 
 
 def at(call: Callable[..., T], path: bytes, *args: object) -> T:
@@ -43,3 +44,16 @@ def listdir(folder: bytes) -> list[bytes]:
         return [os.fsencode(name) for name in os.listdir(fd)]
     finally:
         os.close(fd)
+
+
+def read_again(*choices: bytes) -> bytes:
+    """The first of the kernel's files that exists, or nothing. It is kept open, to be read for every job."""
+    if choices not in _kept:
+        _kept[choices] = -1
+        for path in choices:
+            try:
+                _kept[choices] = at(os.open, path, os.O_RDONLY)
+                break
+            except OSError:
+                pass
+    return os.pread(_kept[choices], 8192, 0) if _kept[choices] >= 0 else b""

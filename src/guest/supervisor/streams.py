@@ -14,17 +14,19 @@ from supervisor.interpreter import Interpreter
 _SMALL_READ = 4096
 _RUN = 8
 _REST = 0.002
+_FIRST_REST = 0.01
 
 
 class Streams:
-    def __init__(self, channel: Channel, interpreter: Interpreter) -> None:
+    def __init__(self, channel: Channel, interpreter: Interpreter, live: bool) -> None:
+        """Unless someone waits for `live` output, a short job's goes along with its end."""
         self._channel = channel
         self._interpreter = interpreter
         self._outputs = {interpreter.stdout: OUT, interpreter.stderr: ERR}
         self._stdin = bytearray()
         self._stdin_ended = False
         self._small_reads = 0
-        self.rest_until = 0.0
+        self.rest_until = 0.0 if live else time.monotonic() + _FIRST_REST
         for fd, data in interpreter.early_output.items():
             if data:
                 channel.send(self._outputs[fd], data)

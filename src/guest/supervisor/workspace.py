@@ -15,6 +15,7 @@ WORK = b"/tmp/work"
 HOME = b"/tmp/home"
 
 _TEST = b"/tmp/test.py"
+_FEW = 16
 
 
 def _fingerprint(status: os.stat_result) -> tuple[int, ...]:
@@ -87,6 +88,11 @@ class Collection:
         self._listed: dict[str, int] = {}  # By reason.
         self._own = {WORK, _TEST} if request["test"] == b"1" else {WORK}
         self.unlisted = 0
+        self._visited = 0
+
+    @property
+    def found_much(self) -> bool:
+        return self._visited > _FEW or bool(self._listed)
 
     def send(self) -> None:
         with AsScript():
@@ -124,6 +130,7 @@ class Collection:
 
     def _visit(self, name: bytes) -> bool:
         """True for a folder to enter."""
+        self._visited += 1
         status = paths.at(os.lstat, WORK + b"/" + name)
         if len(name) > MAX_PATH or name.count(b"/") >= MAX_DEPTH:
             self._skip(name, "too_deep" if self._wanted else "not_requested")
