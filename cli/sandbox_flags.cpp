@@ -135,7 +135,7 @@ bool build_default_image_if_missing(const Options& options) {
   if (container.image != default_image || image_exists(default_image, container.engine)) return false;
   say(fmt::format("there is no image {} yet: building it once from {}, which is pulled if need be",
                   default_image, default_base));
-  ImageOptions image{.engine = container.engine, .cancel = options.cancel};
+  ImageOptions image{.engine = container.engine, .replace = false, .cancel = options.cancel};
   if (isatty(STDERR_FILENO) != 0) image.on_progress = say;
   build_image(image);
   return true;

@@ -33,7 +33,7 @@ struct ImageOptions {
   std::filesystem::path python{};
 
   /// Packages to install, such as "pandas>=2". Only names, extras, versions, markers and hashes are taken.
-  /// The pip of the `python3` on PATH downloads their wheels, with the user's settings.
+  /// The first pip that a `python3` on PATH has downloads their wheels, with the user's settings.
   std::vector<std::string> pip{};
   /// Files of more such lines.
   std::vector<std::filesystem::path> requirements{};
@@ -42,6 +42,9 @@ struct ImageOptions {
 
   /// Build even if the image was made from the same inputs.
   bool rebuild = false;
+  /// Whether an image that has the name, or gets it during the build, is replaced. Otherwise that is the
+  /// result.
+  bool replace = true;
 
   /// Gets one printable line for each step, on the calling thread.
   std::function<void(std::string_view)> on_progress{};

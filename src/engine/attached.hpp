@@ -17,6 +17,11 @@ class Attached : public Container {
  protected:
   explicit Attached(std::unique_ptr<process::Child> client) : client_(std::move(client)) {}
 
+  void attach(std::unique_ptr<process::Child> client) {
+    client_ = std::move(client);
+    complaints_.clear();
+  }
+
   /// Ends the stream, and returns whether the client ended within the time.
   bool await_client(Seconds patience);
 

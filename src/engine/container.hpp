@@ -41,12 +41,20 @@ class Container {
   /// The evidence that can't be had from inside, by name.
   [[nodiscard]] virtual std::map<std::string, std::string> facts() const = 0;
 
+  /// For a guard that the supervisor found missing. Where the engine's defaults left it out and it can be
+  /// asked for, this replaces the container with a new one that has it, and returns true.
+  virtual bool start_over_with(std::string_view /*guard*/) { return false; }
+
   /// Why the stream ended, where the supervisor didn't say. `answered` is whether it had ever spoken.
   virtual Error explain_end(bool answered) = 0;
 
   /// Ends the stream, gives the container `patience` to go, and then removes it by force. Throws
   /// cleanup_failed.
   virtual void remove(Seconds patience) = 0;
+
+  /// While it runs: whether the engine has seen the kernel kill for lack of memory here. `suspected` allows
+  /// for a slower look.
+  [[nodiscard]] virtual bool saw_oom_kill(bool /*suspected*/) const { return false; }
 
   /// After remove(): whether the engine saw the kernel kill for lack of memory here.
   [[nodiscard]] virtual bool ran_out_of_memory() const = 0;

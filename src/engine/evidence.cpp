@@ -1,6 +1,7 @@
 #include "engine/evidence.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <husk/error.hpp>
 
 #include <algorithm>
@@ -99,8 +100,7 @@ class Examination {
          fmt::format("no_new_privs is {}", fact("no_new_privs")));
     if (traits_.engine_filter) {
       const std::string_view mode = entry("/proc/self/status", "Seccomp");
-      note("seccomp", mode == "2", fmt::format("the engine's seccomp mode is {}", mode),
-           "turn the engine's default seccomp profile back on");
+      note("seccomp", mode == "2", fmt::format("the engine's seccomp mode is {}", mode), seccomp_remedy);
     }
     note("proxies", facts_("proxies") == "",
          fact("proxies").empty() ? "no proxy variable is set"
@@ -132,29 +132,23 @@ class Examination {
     scratch("tmp", "/tmp", container_.tmp_size);
     scratch("shm", "/dev/shm", shm_size(container_));
 
-    std::string writable;
-    bool volume = false;
-    for (const Mount& mount : mounts_) {
-      if (mount.has("ro") || expected(mount)) continue;
-      writable += " " + mount.point;
-      volume = volume || (text::contains(mount.root, "/volumes/") && mount.root.ends_with("/_data"));
-    }
-    note(volume ? "volume" : "mounts", writable.empty(),
-         writable.empty() ? "only /tmp and /dev/shm can be written" : "also writable:" + writable);
+    other_mounts();
   }
 
-  /// The scratch space, the root, which has its own finding, and the kernel's filesystems, where only root
-  /// may create.
-  static bool expected(const Mount& mount) {
-    if (mount.point == "/" || mount.point == "/tmp" || mount.point == "/dev/shm") return true;
-    if (mount.type == "proc" || mount.type == "devpts") return true;
-    if (mount.point == "/sys/fs/cgroup") return mount.type == "tmpfs" && mount.has("mode=755");  // cgroup v1.
-    const bool masked =
-        mount.root == "/null" && (mount.point.starts_with("/proc/") || mount.point.starts_with("/sys/"));
-    // A rootless engine can't make device nodes, and mounts the host's.
-    const bool device =
-        mount.point == "/dev" + mount.root && mount.root.rfind('/') == 0 && mount.type != "mqueue";
-    return masked || ((device || mount.point == "/dev") && mount.type.ends_with("tmpfs"));
+  /// By what the supervisor found that the script's user can write, whatever the mount's type and flags.
+  void other_mounts() {
+    auto writable = text::split(fact("writable"), " ");
+    // A search that misses the scratch space would miss others too.
+    const bool searched = std::erase(writable, "/tmp") + std::erase(writable, "/dev/shm") > 0;
+    note("mounts", searched && writable.empty(),
+         !writable.empty() ? fmt::format("also writable: {}", fmt::join(writable, " "))
+         : searched        ? "only /tmp and /dev/shm can be written"
+                           : "the writable mounts can't be found");
+    // Whoever may write there, each run would have the engine copy it to the host's disk.
+    for (const Mount& mount : mounts_) {
+      if (!mount.has("ro") && text::contains(mount.root, "/volumes/") && mount.root.ends_with("/_data"))
+        note("volume", false, "it is at " + mount.point);
+    }
   }
 
   void scratch(std::string guard, std::string_view point, Size size) {
@@ -187,14 +181,16 @@ class Examination {
       return;
     }
     Number swap = number(!traits_.shows_limits ? "memory_and_swap" : facts_(v2) ? v2 : v1);
-    if (swap && !facts_(v2)) swap = *swap == 0 ? Number() : *swap - std::min(*swap, container_.memory.bytes);
+    if (swap && !(traits_.shows_limits && facts_(v2)))
+      swap = *swap == 0 ? Number() : *swap - std::min(*swap, container_.memory.bytes);
     note("swap", swap == 0U, "the swap limit is " + show_size(swap), cgroup_remedy);
   }
 
   void cpu_and_processes() {
     Number quota = number(!traits_.shows_limits ? "nano_cpus" : "/sys/fs/cgroup/cpu/cpu.cfs_quota_us");
     Number period = !traits_.shows_limits ? 1'000'000'000 : number("/sys/fs/cgroup/cpu/cpu.cfs_period_us");
-    if (const auto words = text::split(fact("/sys/fs/cgroup/cpu.max"), " "); words.size() == 2) {
+    if (const auto words = text::split(fact("/sys/fs/cgroup/cpu.max"), " ");
+        traits_.shows_limits && words.size() == 2) {
       quota = text::to_integer<std::uint64_t>(words[0]);
       period = text::to_integer<std::uint64_t>(words[1]);
     }

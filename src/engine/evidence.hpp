@@ -17,6 +17,8 @@ using Facts = std::function<std::optional<std::string_view>(std::string_view)>;
 /// The files to read inside.
 const std::vector<std::string>& evidence_files();
 
+inline constexpr std::string_view seccomp_remedy = "turn the engine's default seccomp profile back on";
+
 struct Finding {
   std::string guard;  ///< A Guard::evidence, or "seccomp", "volume", "runtime" or "supervisor".
   bool held = false;

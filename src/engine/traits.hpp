@@ -17,6 +17,8 @@ struct Traits {
   /// The cgroup counts the script's processes. Otherwise it counts the runtime's, and RLIMIT_NPROC the
   /// script's.
   bool cgroup_counts_processes = true;
+  /// The cgroup's count of OOM kills can be read inside. Otherwise Container::saw_oom_kill() has to be asked.
+  bool shows_oom_kills = true;
   /// The engine's own seccomp filter is on the script's processes.
   bool engine_filter = true;
   /// The kernel may be able to ask the supervisor about a call.
@@ -36,6 +38,7 @@ inline Traits runtime_traits(std::string_view runtime) {
           .shields_peers = false,
           .shows_limits = false,
           .cgroup_counts_processes = false,
+          .shows_oom_kills = false,
           .engine_filter = false,
           .notifies = false,
           .caps_inodes = false,

@@ -172,7 +172,9 @@ BuiltImage build(Builder& builder, const std::vector<std::string>& requirements,
   prepare.input = wheel_stream(requirements.empty() ? std::vector<std::filesystem::path>()
                                                     : fetch_wheels(builder, origin.image, requirements));
   const Answer prepared = builder.modify(origin.image, prepare, archive);
-  const std::string id = builder.import(archive, origin.env, labels_for(origin, inputs, prepared));
+  Settings labels = labels_for(origin, inputs, prepared);
+  labels[label::size] = std::to_string(file_size(archive));
+  const std::string id = builder.import(archive, origin.env, labels);
   builder.examine(id,
                   {.modules = {"verify"}, .args = {inputs}, .failure = "scripts couldn't run in the image"});
 
@@ -180,7 +182,8 @@ BuiltImage build(Builder& builder, const std::vector<std::string>& requirements,
   const auto built = inspect(options.engine, id);
   const auto replaced = inspect(options.engine, options.name);
   // Another build may have made the same image meanwhile, and runs may already be starting from that one.
-  if (up_to_date(replaced)) return {.image = replaced->describe(options.name)};
+  if (up_to_date(replaced) || (replaced && !options.replace))
+    return {.image = replaced->describe(options.name)};
   require(options.engine, engine::docker::ask(options.engine, {"tag", "--", id, options.name}),
           "can't name the image");
   if (replaced && replaced->built_by_husk()) builder.discard_later(replaced->id);
@@ -198,6 +201,7 @@ BuiltImage build_image(const ImageOptions& options) {
   const std::vector<std::string> requirements = requirements_of(options);
   const std::vector<std::string> packages = package_inputs(options, requirements);
   const auto previous = inspect(options.engine, options.name);
+  if (previous && !options.replace) return {.image = previous->describe(options.name), .unchanged = true};
   engine::docker::sweep_leftovers(options.engine);
 
   Builder builder(options);

@@ -8,7 +8,10 @@
 #include <fstream>
 
 #include "engine/docker/client.hpp"
+#include "engine/docker/diagnosis.hpp"
 #include "engine/docker/hardening.hpp"
+#include "engine/docker/seccomp.hpp"
+#include "engine/evidence.hpp"
 #include "guest/source.hpp"
 #include "process/parallel.hpp"
 #include "text/printable.hpp"
@@ -46,6 +49,15 @@ std::vector<std::string> confinement(const ImageOptions& options) {
       {"user", "read-only", "tmp", "cpus", "remove"});
   append(flags, {"--pull=never", "--workdir=/", "--tmpfs=/tmp:mode=1777"});
   if (!options.runtime.empty()) flags.push_back("--runtime=" + options.runtime);
+  if (!engine::runtime_traits(options.runtime).engine_filter) return flags;
+  const auto filter = engine::docker::filter_flags(options.engine);
+  if (!filter) {
+    throw Error(
+        ErrorKind::guard_missing,
+        fmt::format("nothing was built. The guard 'seccomp' isn't in force: {}", engine::seccomp_remedy),
+        "seccomp");
+  }
+  append(flags, *filter);
   return flags;
 }
 
@@ -209,22 +221,29 @@ Answer Builder::run_in_container(const std::string& image, const Program& progra
                                  const std::vector<std::string>& flags) {
   // The earlier steps' containers go now, so that a kill leaves at most one. clean_up() tries again.
   remove_containers();
+  if (confinement_.empty()) confinement_ = confinement(options_);
   stop_if_cancelled();
   containers_.push_back(engine::new_container_name());
   std::vector<std::string> args{"create", "--interactive", "--name=" + containers_.back(),
                                 "--label=" + engine::docker::owner_label()};
-  append(args, confinement(options_));
+  append(args, confinement_);
   append(args, flags);
   append(args, {"--", image});
   append(args, python_args(program));
   // Not cancellable: a container whose client was killed can appear after its removal.
-  require(options_.engine,
-          engine::docker::ask(options_.engine, std::move(args), {.timeout = std::chrono::minutes(5)}),
-          program.failure);
-  process::Finished finished;
+  process::Finished finished =
+      engine::docker::ask(options_.engine, std::move(args), {.timeout = std::chrono::minutes(5)});
+  const auto blame_engine = [&] {
+    if (finished.ok()) return;
+    if (const auto error = engine::docker::diagnose_engine(options_.engine, finished.err))
+      throw Error(*error);
+  };
+  blame_engine();
+  require(options_.engine, finished, program.failure);
   Answer answer = converse(*engine::docker::start_client(
                                options_.engine, {"start", "--attach", "--interactive", containers_.back()}),
                            program, finished);
+  blame_engine();
   const bool no_python =
       text::contains(finished.err, "executable file") && text::contains(finished.err, "not found");
   require(options_.engine, finished, program.failure,

@@ -77,6 +77,7 @@ class Builder {
 
   const ImageOptions& options_;
   std::filesystem::path folder_;
+  std::vector<std::string> confinement_;  ///< The flags of every container, once there has been one.
   std::vector<std::string> containers_;
   std::vector<std::string> images_;
 };

@@ -6,11 +6,31 @@
 #include <algorithm>
 
 #include "image/requirements.hpp"
+#include "process/path.hpp"
 #include "text/printable.hpp"
 
 namespace husk::image {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+std::string python_with_pip(const Builder& builder) {
+  for (const fs::path& python : process::programs_named("python3")) {
+    try {
+      if (builder.run_on_host(python, {}, {.modules = {"find_pip"}}).one("pip") == "found") return python;
+    } catch (const Error& error) {
+      // Another kind is a cancelled build. These are a Python that is too old or broken.
+      if (error.kind() != ErrorKind::image_unusable && error.kind() != ErrorKind::invalid_input) throw;
+    }
+  }
+  throw Error(
+      ErrorKind::image_unusable,
+      "can't get the packages: no `python3` on PATH is a CPython 3.9 or newer with pip or ensurepip. Install "
+      "pip, as with `apt install python3-pip` or `uv pip install pip`");
+}
+
+}  // namespace
 
 std::vector<std::string> requirements_of(const ImageOptions& options) {
   std::vector<std::string> requirements;
@@ -44,12 +64,13 @@ std::vector<fs::path> fetch_wheels(Builder& builder, const std::string& image,
   const Answer target =
       builder.examine(image, {.modules = {"target"}, .failure = "can't use the base's Python"});
   const fs::path& offline = builder.options().wheels;
+  const std::string python = python_with_pip(builder);
   if (offline.empty()) builder.notice("downloading wheels over the network, with your pip settings");
   std::string lines;
   for (const std::string& requirement : requirements) lines += requirement + "\n";
   const fs::path wheels = builder.folder() / "wheels";
-  builder.run_on_host("python3", {},
-                      {.modules = {"download"},
+  builder.run_on_host(python, {},
+                      {.modules = {"find_pip", "download"},
                        .args = {target.one("target"), wheels, offline},
                        .input = process::input_of(std::move(lines)),
                        .failure = "can't get the packages"});

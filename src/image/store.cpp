@@ -44,7 +44,8 @@ std::vector<Stored> inspect_all(Engine engine, std::vector<std::string> names) {
                             "or python:3.13-slim ({})",
                             text::excerpt(answer.err)));
   }
-  if (!text::contains(complaint, "no such image") && !text::contains(complaint, "image not known")) {
+  if (!text::contains(complaint, "no such image") && !text::contains(complaint, "no such object") &&
+      !text::contains(complaint, "image not known")) {
     require(engine, answer, "can't look up images");
   }
   std::vector<Stored> images;
@@ -56,6 +57,27 @@ std::vector<Stored> inspect_all(Engine engine, std::vector<std::string> names) {
                                                            to_string(engine), text::excerpt(error.what())));
   }
   return images;
+}
+
+/// The id of the image that the engine lists under a name, which it may do where it can't inspect that.
+std::optional<std::string> listed_id(Engine engine, std::string_view name) {
+  if (!engine::docker::dialect_of(engine).may_sleep) return std::nullopt;
+  // Without a tag, a listing has all the tags of a name.
+  const bool tagged = text::contains(name.substr(name.rfind('/') + 1), ":");
+  const auto listing = engine::docker::ask(
+      engine, {"images", "--quiet", "--no-trunc", "--", fmt::format("{}{}", name, tagged ? "" : ":latest")});
+  require(engine, listing, "can't look up images");
+  const auto ids = text::split(listing.out, "\n");
+  return ids.empty() ? std::nullopt : std::optional<std::string>(ids.front());
+}
+
+Error asleep(std::string_view what) {
+  return {ErrorKind::engine_unavailable,
+          fmt::format(
+              "the engine lists {} and can't inspect that, as Docker Desktop does in Resource Saver mode: "
+              "wake it by running any container, and try again",
+              what),
+          "engine"};
 }
 
 /// A name as its builder wrote it.
@@ -78,7 +100,7 @@ Image Stored::describe(std::string_view name) const {
               .id = id,
               .source = text::printable(label(label::source)),
               .python_version = text::printable(label(label::python)),
-              .size = size};
+              .size = Size(text::to_integer<std::uint64_t>(label(label::size)).value_or(size.bytes))};
   const std::string packages = text::printable(label(label::packages));
   for (const std::string_view package : text::split(packages, ",")) {
     const auto parts = text::split(package, "=");
@@ -90,8 +112,13 @@ Image Stored::describe(std::string_view name) const {
 std::optional<Stored> inspect(Engine engine, std::string_view name) {
   engine::check_image_name(name);
   auto images = inspect_all(engine, {std::string(name)});
-  if (images.empty()) return std::nullopt;
-  return std::move(images.front());
+  if (!images.empty()) return std::move(images.front());
+  const auto id = listed_id(engine, name);
+  if (!id) return std::nullopt;
+  images = inspect_all(engine, {*id});
+  if (!images.empty()) return std::move(images.front());
+  if (listed_id(engine, name) != id) return inspect(engine, name);  // Another build has just replaced it.
+  throw asleep(name);
 }
 
 void require(Engine engine, const process::Finished& finished, std::string_view failure,
@@ -114,7 +141,8 @@ void discard_if_unnamed(Engine engine, const std::string& id) {
 namespace husk {
 
 bool image_exists(std::string_view name, Engine engine) {
-  return image::inspect(engine, name).has_value();
+  engine::check_image_name(name);
+  return !image::inspect_all(engine, {std::string(name)}).empty() || image::listed_id(engine, name);
 }
 
 std::optional<Image> find_image(std::string_view name, Engine engine) {
@@ -131,7 +159,9 @@ std::vector<Image> list_images(Engine engine) {
   const std::set<std::string> ids(lines.begin(), lines.end());
   std::vector<Image> images;
   if (ids.empty()) return images;
-  for (const image::Stored& stored : image::inspect_all(engine, {ids.begin(), ids.end()})) {
+  const auto inspected = image::inspect_all(engine, {ids.begin(), ids.end()});
+  if (inspected.empty() && engine::docker::dialect_of(engine).may_sleep) throw image::asleep("husk's images");
+  for (const image::Stored& stored : inspected) {
     for (const std::string& name : stored.names)
       images.push_back(stored.describe(image::short_name(name, engine)));
   }

@@ -17,6 +17,8 @@ inline constexpr const char* origin = "husk.origin";      ///< A digest of what 
 inline constexpr const char* inputs = "husk.inputs";      ///< A digest of all that went into the build.
 inline constexpr const char* python = "husk.python";      ///< Python's version.
 inline constexpr const char* packages = "husk.packages";  ///< NAME==VERSION,NAME==VERSION,…
+/// The bytes of its files. The containerd image store gives only their compressed size.
+inline constexpr const char* size = "husk.size";
 }  // namespace label
 
 using Settings = std::map<std::string, std::string>;

@@ -32,7 +32,7 @@ Findings survey(const ContainerOptions& container, const run::Overrides& marked)
       sandbox.remove(error);
       throw;
     }
-    findings.push_back({error.subject(), false, "the engine refused the limit", error.what()});
+    findings.push_back({error.subject(), false, "the engine refused the guard", error.what()});
   }
   sandbox.remove();
   return findings;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "text/printable.hpp"
+#include "text/strings.hpp"
 
 namespace husk::run {
 namespace {
@@ -17,6 +18,19 @@ Error error_for(std::string_view stage, const std::string& detail) {
             fmt::format(
                 "Python was killed before the script started: raise {}, which the files also count against",
                 term("memory"))};
+  }
+  // The engine's own filter shows that the kernel has seccomp, so what refuses is between it and Python.
+  if (stage == "interpreter" && (text::contains(detail, "prctl: Invalid argument") ||
+                                 text::contains(detail, "seccomp: Function not implemented") ||
+                                 text::contains(detail, "seccomp: Invalid argument"))) {
+    return {
+        ErrorKind::image_unusable,
+        fmt::format(
+            "the script wasn't run, since no seccomp filter can be set ({}). That happens where an image for "
+            "another architecture is emulated, as amd64 is on Apple silicon: unset DOCKER_DEFAULT_PLATFORM, "
+            "remove the image and its base, and make it anew with {}",
+            detail, term("build_image()")),
+        "image"};
   }
   if (stage == "interpreter") {
     return {ErrorKind::image_unusable,

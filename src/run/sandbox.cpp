@@ -41,6 +41,11 @@ Sandbox::Sandbox(const engine::Driver& driver, ContainerOptions options, Overrid
                                          overrides_.edit_guards})),
       link_(*container_),
       time_to_go_(idle_time_to_go) {
+  greet();
+}
+
+void Sandbox::greet() {
+  answered_ = false;
   const std::string bundle = guest::bundle(overrides_.edit_guest);
   link_.send_raw(fmt::format("{:08}{}", bundle.size(), bundle));
   link_.send(Type::survey,
@@ -49,6 +54,19 @@ Sandbox::Sandbox(const engine::Driver& driver, ContainerOptions options, Overrid
 
 const std::vector<engine::Finding>& Sandbox::survey(const std::function<bool()>& cancelled) {
   if (!findings_.empty()) return findings_;
+  examine(cancelled);
+  const auto mended = [&](const auto& found) {
+    return !found.held && container_->start_over_with(found.guard);
+  };
+  if (std::ranges::any_of(findings_, mended)) {
+    findings_.clear();
+    greet();
+    examine(cancelled);
+  }
+  return findings_;
+}
+
+void Sandbox::examine(const std::function<bool()>& cancelled) {
   const wire::Fields inside = expect(Type::facts, cancelled);
   const auto outside = container_->facts();
   machine_ = inside.text("machine");
@@ -57,7 +75,6 @@ const std::vector<engine::Finding>& Sandbox::survey(const std::function<bool()>&
     const auto found = outside.find(std::string(name));
     return found != outside.end() ? std::optional<std::string_view>(found->second) : inside.find(name);
   });
-  return findings_;
 }
 
 void Sandbox::prepare(const Preparation& preparation, const std::function<bool()>& cancelled) {
@@ -146,9 +163,12 @@ Result Sandbox::execute(Task& task, bool stdin_sent) {
   const bool whole = execution.run(options_.cpus);
   if (whole) {
     time_to_go_ = idle_time_to_go;
+    // gVisor can outlive the kill of one of its processes, which then just ends with 1 or SIGKILL.
+    if (!traits_.shows_oom_kills && ending.exit)
+      ending.engine_saw_oom = container_->saw_oom_kill(ending.exit->status != 0);
   } else {
     if (link_.ended()) breakdown = container_->explain_end(true);
-    // A script that used up the memory can take its supervisor with it, and under gVisor always does.
+    // A script that used up the memory can take its supervisor with it.
     if (!ending.cancelled && (breakdown || !ending.exit)) {
       remove(breakdown);
       ending.engine_saw_oom = container_->ran_out_of_memory();

@@ -63,6 +63,8 @@ class Sandbox {
   [[nodiscard]] bool left_behind() const { return left_behind_; }
 
  private:
+  void greet();
+  void examine(const std::function<bool()>& cancelled);
   Result run(Task& task, bool one_of_many);
   void prepare_for(const Task& task, bool one_of_many, const std::function<bool()>& cancelled);
   [[nodiscard]] bool shadows_preloaded(const Task& task) const;

@@ -33,6 +33,7 @@ Seen without_cgroups() {
           {"dumpable", "0"},
           {"no_new_privs", "1"},
           {"proxies", ""},
+          {"writable", "/tmp /dev/shm"},
           {"core_limit", "0"},
           {"file_limit", "1024"},
           {"/proc/self/status", "CapBnd:\t0000000000000000\nSeccomp:\t2\n"},
@@ -111,9 +112,32 @@ TEST_CASE("evidence: a rootless engine may mount devices but needs its controlle
   CHECK(missing(seen).empty());
   seen.erase("/sys/fs/cgroup/cpu.max");
   CHECK(missing(seen) == "cpus ");
-  seen[mountinfo] += "7 1 0:7 / /var/tmp rw - tmpfs tmpfs rw\n";
-  CHECK(missing(seen) == "mounts cpus ");
   CHECK(missing(without_cgroups()) == "memory swap cpus pids ");
+}
+
+TEST_CASE("evidence: a mount is judged by whether it can be written and by nothing else") {
+  // /dev as gVisor has it from release 20251215, cgroups as under userns-remap, and one yet to be invented.
+  Seen seen = v1();
+  seen[mountinfo] +=
+      "6 1 0:6 / /dev rw - dev none rw,mode=0755\n"
+      "7 1 0:7 / /sys/fs/cgroup/cpu rw,nosuid - cgroup cgroup rw,cpu\n"
+      "8 1 0:8 / /run/new rw - newfs none rw\n";
+  CHECK(missing(seen).empty());
+  for (const char* writable : {"/tmp /dev/shm /dev", "/sys/fs/cgroup/cpu /tmp /dev/shm", "/tmp /run/new", ""})
+    CHECK(missing(with(seen, {{"writable", writable}})) == "mounts ");
+  seen.erase("writable");
+  CHECK(missing(seen) == "mounts ");
+}
+
+TEST_CASE("evidence: the cgroup files that gVisor makes up are not believed") {
+  const ContainerOptions runsc{.runtime = "runsc"};
+  const Seen unlimited{{"/sys/fs/cgroup/memory.max", "max"},
+                       {"/sys/fs/cgroup/memory.swap.max", "max"},
+                       {"/sys/fs/cgroup/cpu.max", "max 100000"},
+                       {"/sys/fs/cgroup/pids.max", "max"}};
+  CHECK(missing(with(gvisor(), unlimited), runsc).empty());
+  CHECK(missing(with(gvisor(), {{"nano_cpus", "0"}, {"/sys/fs/cgroup/cpu.max", "100000 100000"}}), runsc) ==
+        "cpus ");
 }
 
 TEST_CASE("evidence: Docker with runc has to cap inodes") {

@@ -99,6 +99,29 @@ TEST_CASE("control writable: /dev/mqueue takes files unless it is covered", "[en
   CHECK_THAT(failure_of("writable", without({"mqueue"})), contains("/dev/mqueue"));
 }
 
+TEST_CASE("control writable: the check from inside catches each way in which a mount can be written",
+          "[engine][control]") {
+  const auto refusal_with = [](const Flags& mounts) {
+    return refusal(ErrorKind::guard_missing, [&] {
+      run::detonate({}, here(), overrides_for({.guards = {{"healthcheck", mounts}}}, true));
+    });
+  };
+  // Open to all, to the script's group, and to nobody but with the script as the owner. The last two are
+  // closed.
+  CHECK_THAT(refusal_with({"--tmpfs=/a b:mode=1777", "--tmpfs=/group:mode=770,gid=65534",
+                           "--tmpfs=/own:mode=0,uid=65534", "--tmpfs=/unlisted:mode=711",
+                           "--tmpfs=/shown:mode=755", "--tmpfs=/shut:mode=700"}),
+             contains(R"(/a\040b)") && contains("/group") && contains("/own") && contains("/unlisted") &&
+                 !contains("/shown") && !contains("/shut"));
+
+  namespace fs = std::filesystem;
+  const TempFolder folder;
+  fs::permissions(folder.write("deep/er/file", ""), fs::perms::all);
+  CHECK_THAT(refusal_with({"--volume", (folder.path() / "deep").string() + ":/folder", "--volume",
+                           (folder.path() / "deep/er/file").string() + ":/file"}),
+             contains("/folder") && contains("/file"));
+}
+
 TEST_CASE("control processes: the forks all succeed", "[engine][control]") {
   CHECK_THAT(failure_of("processes", without({"pids"})), contains("succeeded=100 blocked=0"));
 }

@@ -8,8 +8,10 @@
 
 #include "engine/driver.hpp"
 #include "image/scratch.hpp"
+#include "prove/claims.hpp"
 #include "support/environment.hpp"
 #include "support/errors.hpp"
+#include "support/sandbox.hpp"
 
 namespace husk::test {
 namespace {
@@ -34,6 +36,20 @@ void derive(const std::string& name, const std::string& command,
   commit.insert(commit.end(), {container, name});
   docker(commit);
   docker({"rm", container});
+}
+
+/// Writes files like those of python:3.13-slim, and returns the arguments that import them but for a name.
+std::vector<std::string> imitate_slim(const TempFolder& folder) {
+  const ScratchImage host;
+  build_image({.name = host.name, .from_host = true});
+  const std::string container = engine::new_container_name();
+  docker({"create", "--name", container, "--label", engine::docker::owner_label(), host.name, "true"});
+  docker({"export", "--output", folder.path() / "host.tar", container});
+  docker({"rm", container});
+  output_of(
+      {"python3", HUSK_ROOT "/tests/image/slim.py", folder.path() / "host.tar", folder.path() / "slim.tar"});
+  return {"import", "--change=ENV PATH=/usr/local/bin:/usr/local/sbin:/usr/sbin:/usr/bin:/sbin:/bin",
+          folder.path() / "slim.tar"};
 }
 
 TEST_CASE("an image of the system's Python is usable, built once, listed and removed", "[image][engine]") {
@@ -95,12 +111,27 @@ TEST_CASE("a registry's image is pulled and prepared, and none of its or the cli
       refusal(ErrorKind::image_unusable, [&] { build_image({.name = image.name, .base = base.name}); });
   CHECK_THAT(failure, contains("can't pull " + base.name) && contains("--from-host"));
 
-  derive(base.name, R"sh(
-      json=$(python3 -c 'import json; print(json.__path__[0])')
-      rm -r "$json/__pycache__"; chmod -R go= "$json"
-      echo 'nobody:x:65534:65534::/nonexistent:/bin/false' >/etc/passwd)sh",
-         {"VOLUME /data", R"(ENTRYPOINT ["true"])", "HEALTHCHECK CMD true", "USER 1234",
-          "ENV PYTHONOPTIMIZE=1", R"(ENV LD_LIBRARY_PATH="/a b/\$LIB")"});
+  std::vector<std::string> import = imitate_slim(folder);
+  import.push_back(base.name);
+
+  // As it is, under Podman, which leaves the image's own name servers in place.
+  const auto podman = [](const std::vector<std::string>& args) {
+    return engine::docker::ask(Engine::podman, args, {.timeout = 120s}).ok();
+  };
+  REQUIRE(podman(import));
+  const Options as_it_is{.image = base.name, .engine = Engine::podman};
+  CHECK(detonate("import sys; print(sys.executable, len(open('/etc/resolv.conf').readlines()))", as_it_is)
+            .out == "/usr/local/bin/python3 2\n");
+  const proof::Verdict secrets = proof::definition("secrets").try_on({as_it_is, detonate});
+  CHECK(podman({"rmi", base.name}));
+  INFO(secrets.evidence);
+  CHECK(secrets.held);
+
+  for (const std::string change :
+       {"VOLUME /data", R"(ENTRYPOINT ["true"])", "HEALTHCHECK CMD true", "USER 1234", "ENV PYTHONOPTIMIZE=1",
+        R"(ENV LD_LIBRARY_PATH="/a b/\$LIB")"})
+    import.insert(import.begin() + 1, "--change=" + change);
+  docker(import);
   docker({"push", base.name});
   docker({"rmi", base.name});
 
@@ -133,6 +164,17 @@ TEST_CASE("two builds of one name both succeed, and leave a whole image", "[imag
   CHECK((named == mine || named == theirs));
   image.check_usable();
   if (mine != theirs) engine::docker::ask(Engine::docker, {"rmi", named == mine ? theirs : mine});
+}
+
+TEST_CASE("a build that must not replace keeps an image that has the name or gets it meanwhile",
+          "[image][engine]") {
+  const ScratchImage image;
+  const std::string theirs = find_image(default_image).value().id;
+  ImageOptions options{.name = image.name, .base = std::string(default_image), .replace = false};
+  options.on_progress = [&](std::string_view) { docker({"tag", theirs, image.name}); };
+  CHECK(build_image(options).image.id == theirs);
+  CHECK(build_image(options).unchanged);
+  CHECK(find_image(image.name).value().id == theirs);
 }
 
 TEST_CASE("a failed or cancelled build leaves no image, container or file", "[image][engine]") {

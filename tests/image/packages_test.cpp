@@ -4,6 +4,7 @@
 
 #include "image/requirements.hpp"
 #include "image/scratch.hpp"
+#include "process/path.hpp"
 #include "support/environment.hpp"
 #include "support/errors.hpp"
 
@@ -37,7 +38,7 @@ Lines download(const std::string& requirements) {
   const std::string target = R"({"version": "3.7.1", "abi": "cp37m", "platforms": ["manylinux_2_17_s390x"],
                                  "markers": {"python_version": "3.7", "python_full_version": "3.7.1", "platform_machine": "s390x"}})";
   builder.run_on_host("python3", {},
-                      {.modules = {"download"},
+                      {.modules = {"find_pip", "download"},
                        .args = {target, builder.folder() / "wheels", ""},
                        .input = process::input_of(requirements)});
   Lines names;
@@ -185,6 +186,24 @@ TEST_CASE("packages come from the user's index, and a later image can upgrade th
   CHECK_THAT(refusal(ErrorKind::image_unusable, [&] { build_image(offline); }),
              contains("no wheel of part>=3"));
   CHECK(find_image(second.name).value().id == kept);
+}
+
+TEST_CASE("packages are installed where the first python3 on PATH has no pip", "[image][engine]") {
+  const Index index;
+  const TempFolder folder;
+  const ScratchImage image;
+  REQUIRE(process::run({{"python3", "-m", "venv", "--without-pip", folder.path() / "env"}}).ok());
+  const fs::path client = process::programs_named("docker").at(0);
+  fs::create_symlink(client, folder.path() / "env/bin/docker");
+  folder.write_program("broken/python3", "#!/bin/sh\nexit 1\n");
+  fs::create_symlink(client, folder.path() / "broken/docker");
+  const auto build_with = [&](const std::string& folders) {
+    const ScopedVariable path("PATH", folders);
+    return build_image({.name = image.name, .pip = {"part"}}).image.packages;
+  };
+  const std::string broken = folder.path() / "broken";
+  CHECK_THAT(refusal(ErrorKind::image_unusable, [&] { build_with(broken); }), contains("uv pip install pip"));
+  CHECK(build_with(broken + ":" + (folder.path() / "env/bin").string()).size() == 1);
 }
 
 TEST_CASE("a wheel with a path that leads out, or a script named python3, is refused", "[image][engine]") {

@@ -5,6 +5,7 @@
 #include "engine/docker/client.hpp"
 #include "engine/docker/diagnosis.hpp"
 #include "engine/docker/hardening.hpp"
+#include "engine/docker/seccomp.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 
@@ -12,10 +13,20 @@ namespace husk::engine::docker {
 
 using namespace std::chrono_literals;
 
+namespace {
+
+std::unique_ptr<process::Child> start_run(Engine engine, const std::string& name, Words args) {
+  args.insert(args.begin(), {"run", "--name", name});
+  return start_client(engine, std::move(args));
+}
+
+}  // namespace
+
 RunningContainer::RunningContainer(ContainerOptions options, std::string name, Words run_args)
-    : Attached(start_client(options.engine, std::move(run_args))),
+    : Attached(start_run(options.engine, name, run_args)),
       options_(std::move(options)),
-      name_(std::move(name)) {}
+      name_(std::move(name)),
+      run_args_(std::move(run_args)) {}
 
 RunningContainer::~RunningContainer() {
   try {
@@ -41,6 +52,18 @@ std::map<std::string, std::string> RunningContainer::facts() const {
   return facts;
 }
 
+bool RunningContainer::start_over_with(std::string_view guard) {
+  if (guard != "seccomp") return false;
+  Words args = filter_flags(options_.engine).value_or(Words());
+  if (args.empty()) return false;
+  remove(5s);
+  args.insert(args.end(), run_args_.begin(), run_args_.end());
+  name_ = new_container_name();
+  attach(start_run(options_.engine, name_, std::move(args)));
+  removed_ = false;
+  return true;
+}
+
 Error RunningContainer::explain_end(bool answered) {
   const bool over = await_client(1s);
   if (auto error = unreachable(options_.engine, complaints())) {
@@ -52,8 +75,10 @@ Error RunningContainer::explain_end(bool answered) {
   const auto status = client().status();
   return {
       ErrorKind::sandbox_failed,
-      fmt::format("the container {}: try again, and see the engine's log if it persists ({}{}{})",
-                  answered ? "ended before the script's result was known" : "didn't start",
+      fmt::format("the container {} ({}{}{})",
+                  answered ? "ended before the script's result was known: try again, and see the engine's "
+                             "log if it persists"
+                           : "didn't start, for a cause that husk doesn't know: see the engine's log",
                   to_string(options_.engine), status ? fmt::format(" exited with {}", *status) : " stopped",
                   complaints().empty() ? "" : " and said: " + text::excerpt(complaints()))};
 }
@@ -67,6 +92,18 @@ void RunningContainer::remove(Seconds patience) {
   client().kill();
   for (process::Descriptor* stream : {&client().out, &client().err}) stream->close();
   remove_container(options_.engine, name_);
+}
+
+bool RunningContainer::saw_oom_kill(bool suspected) const {
+  const auto says = [&](Words args, std::string_view sign) {
+    return text::contains(ask(options_.engine, std::move(args), {.timeout = 5s}).out, sign);
+  };
+  if (says({"container", "inspect", "--format", "{{.State.OOMKilled}}", name_}, "true")) return true;
+  // Docker 20.10 sets that only when the container ends.
+  return suspected && dialect_of(options_.engine).records_oom &&
+         says({"events", "--since", "1", "--until", "0s", "--filter", "container=" + name_, "--format",
+               "{{.Action}}"},
+              "oom");
 }
 
 bool RunningContainer::ran_out_of_memory() const {

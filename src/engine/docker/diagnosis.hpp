@@ -8,7 +8,10 @@
 
 namespace husk::engine::docker {
 
-/// The causes of a failed start that the user can mend, from the client's stderr.
+/// The causes for which no container of husk's will start on this engine, from the client's stderr.
+std::optional<Error> diagnose_engine(Engine engine, std::string_view complaints);
+
+/// All causes of a failed start that the user can mend, from the client's stderr.
 std::optional<Error> diagnose_start(const ContainerOptions& container, std::string_view complaints);
 
 /// Whether the kernel killed for lack of memory in a container that has been removed.

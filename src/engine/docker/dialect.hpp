@@ -16,6 +16,9 @@ struct Dialect {
   Words remove;                     ///< Removes a container at once, with its volumes.
   Words hide_resolver;
   Words read_only;
+  /// Has `info` print "name=seccomp,profile=NAME" where the engine can filter system calls.
+  std::string_view filter_template;
+  Words builtin_filter{};   ///< Asks for the filter that the engine ships with.
   bool caps_inodes = true;  ///< It takes the tmpfs option nr_inodes.
   /// Its default RLIMIT_NPROC can be more than it may set.
   bool needs_process_ulimit = false;
@@ -29,8 +32,11 @@ struct Dialect {
   std::string_view official_prefix{};  ///< What a short name needs, or it would ask which registry is meant.
   bool quotes_changes = true;          ///< It reads `--change` as a line of a Dockerfile.
   bool exports_to_stdout = true;       ///< Podman opens /dev/stdout anew, which fails on a socket.
+  /// It may list an image that it can't inspect, as Docker Desktop does while its machine is asleep.
+  bool may_sleep = true;
 };
 
+/// Podman's also for Docker, where the `docker` on PATH is Podman by another name.
 const Dialect& dialect_of(Engine engine);
 
 }  // namespace husk::engine::docker

@@ -23,9 +23,8 @@ class ClientDriver : public Driver {
 
   [[nodiscard]] std::unique_ptr<Container> start(const ContainerOptions& container,
                                                  const Launch& launch) const override {
-    std::string name = new_container_name();
-    Words args{"run", "--interactive", "--sig-proxy=false", "--pull",    "never", "--name",
-               name,  "--label",       owner_label(),       "--workdir", "/"};
+    Words args{"--interactive", "--sig-proxy=false", "--pull",    "never",
+               "--label",       owner_label(),       "--workdir", "/"};
     if (!launch.group.empty()) args.insert(args.end(), {"--label", group_label(launch.group)});
     if (!container.runtime.empty()) args.push_back("--runtime=" + container.runtime);
     auto requests = hardening(container);
@@ -34,7 +33,7 @@ class ClientDriver : public Driver {
       args.insert(args.end(), request.words.begin(), request.words.end());
     args.insert(args.end(), {"--", container.image});
     args.insert(args.end(), launch.python_args.begin(), launch.python_args.end());
-    return std::make_unique<RunningContainer>(container, std::move(name), std::move(args));
+    return std::make_unique<RunningContainer>(container, new_container_name(), std::move(args));
   }
 
   void remove(const std::string& name) const override { remove_container(engine_, name); }

@@ -19,6 +19,8 @@ import sys
 import tempfile
 from typing import Any
 
+from image.find_pip import make_importable
+
 STARTS_A_PROGRAM = {"subprocess.Popen", "os.exec", "os.posix_spawn", "os.spawn", "os.system"}
 
 
@@ -106,12 +108,7 @@ def offline_options(folder: str) -> list[str]:
 def main(target_json: str, destination: str, offline_folder: str) -> None:
     target = json.loads(target_json)
     forbid_programs()
-    try:
-        importlib.import_module("pip")
-    except ImportError:
-        sys.exit(
-            f"{sys.executable} has no pip: install it (python3-pip), or activate an environment that has it"
-        )
+    make_importable()
     pip = importlib.import_module("pip._internal.cli.main")
     use_markers(target["markers"])
     forbid_urls()

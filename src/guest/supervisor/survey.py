@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from supervisor import paths, system
+from supervisor import paths, system, writable
 
 
 def read(path: bytes) -> bytes | None:
@@ -18,8 +18,9 @@ def read(path: bytes) -> bytes | None:
 
 def facts(files: list[bytes]) -> dict[str, object]:
     """The contents of those files that exist, and what no file shows."""
+    contents = {path.decode(): read(path) for path in files}
     return {
-        **{path.decode(): read(path) for path in files},
+        **contents,
         "pid": os.getpid(),
         "uid": os.getuid(),
         "machine": os.uname().machine if sys.maxsize > 1 << 32 else "a 32-bit Python",
@@ -33,4 +34,5 @@ def facts(files: list[bytes]) -> dict[str, object]:
         "proxies": " ".join(
             name for name, value in os.environ.items() if value and name.lower().endswith("_proxy")
         ),
+        "writable": writable.mounts(contents["/proc/self/mountinfo"] or b""),
     }
