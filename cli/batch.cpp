@@ -23,8 +23,13 @@ namespace {
 constexpr const char* batch_footer =
     R"help(A job is one line of JSON, and needs only "code" or "script":
   {"id": "a", "code": "print(input())", "stdin": "7", "expect_stdout": "7"}
-Other keys: args, env, files, timeout_s, test. Exit code: 0 if all passed; 1 if some
-failed; 125 if a line was malformed or husk itself failed; 130 on Ctrl-C.
+One program can be judged on many cases, by its output or by a function's value:
+  {"code": "print(input())", "cases": [{"stdin": "7", "expect_stdout": "7"}]}
+  {"script": "add.py", "cases": [{"call": "add", "arguments": [2, 3], "expect": 5}]}
+Other keys: args, env, files, collect_files, timeout_s, cpu_time_s, memory, test,
+compare, tolerance, checker, fail_fast. From a pipe, each line is answered as it comes.
+Exit code: 0 if all passed; 1 if some failed; 125 if a line was malformed or husk
+itself failed; 130 on Ctrl-C.
 
 Examples:
   husk batch submissions/*.py --timeout 2

@@ -12,16 +12,16 @@ namespace fs = std::filesystem;
 
 namespace {
 
+/// Without the BOM and the carriage returns of a file from Windows, which the program would read as data.
 std::string read(const fs::path& path) {
   const std::ifstream file(path, std::ios::binary);
   if (!file) throw std::runtime_error("can't read " + path.string());
   std::ostringstream content;
   content << file.rdbuf();
-  return content.str();
-}
-
-void print_mark(const husk::JobResult& job) {
-  std::cout << job.id << ": " << (job.error ? job.error->what() : job.passed ? "ok" : job.reason) << '\n';
+  std::string text = content.str();
+  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+  std::erase(text, '\r');
+  return text;
 }
 
 }  // namespace
@@ -34,22 +34,23 @@ int main(int argc, char** argv) try {
   }
   if (inputs.empty()) throw std::invalid_argument("the folder has no NAME.in");
 
-  std::vector<husk::BatchJob> jobs;
-  jobs.reserve(inputs.size());
+  husk::BatchJob job{.script = argv[1], .timeout = std::chrono::seconds(5)};
   for (const fs::path& input : inputs) {
     // The expected output stays on the host, so the program can't look it up.
-    jobs.push_back({.id = input.stem().string(),
-                    .script = argv[1],
-                    .input = read(input),
-                    .expect_stdout = read(fs::path(input).replace_extension(".out"))});
+    job.cases.push_back({.id = input.stem().string(),
+                         .input = read(input),
+                         .expect_stdout = read(fs::path(input).replace_extension(".out"))});
   }
-  // All runs are one author's, so they can share containers. Give each author a batch of their own.
-  const husk::BatchSummary summary = husk::run_batch(
-      jobs,
-      {.each = {.timeout = std::chrono::seconds(5)}, .reuse_containers = true, .on_result = print_mark});
-  if (summary.errors > 0) throw std::runtime_error("no grade: some cases couldn't be run");
-  std::cout << summary.passed << " of " << summary.total << '\n';
-  return summary.all_passed() ? 0 : 1;
+  husk::Pool pool({.size = 1, .expected_jobs = 1});
+  const husk::Verdict verdict = husk::Judge(pool).run(job);
+
+  int passed = 0;
+  for (const husk::CaseResult& one : verdict.cases) {
+    std::cout << one.id << ": " << (one.passed == true ? "ok" : one.reason) << '\n';
+    if (one.passed == true) ++passed;
+  }
+  std::cout << passed << " of " << verdict.cases.size() << '\n';
+  return verdict.passed ? 0 : 1;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 2;

@@ -1,28 +1,9 @@
 #pragma once
 
-#include <husk/error.hpp>
-#include <husk/options.hpp>
-#include <husk/result.hpp>
+#include <husk/judge.hpp>
 
 #pragma GCC visibility push(default)
 namespace husk {
-
-struct BatchJob {
-  std::optional<std::string> id{};  ///< Unique in its batch. The default is the job's position, from 1.
-  std::string code{};
-  std::optional<std::filesystem::path> script{};  ///< A file to run in place of `code`. It keeps its name.
-
-  // As in Options. Each is laid over, or added to, what BatchOptions::each has.
-  std::optional<std::string> input{};
-  std::vector<std::string> args{};
-  std::map<std::string, std::string> env{};
-  std::map<std::string, std::string> files{};  ///< Contents by name.
-  std::optional<Seconds> timeout{};
-  std::optional<std::string> test{};  ///< Has to reach its end. Code that is written to cheat can fake that.
-
-  /// Compared on the host, ignoring line-end style and white space at the end of each line and of the whole.
-  std::optional<std::string> expect_stdout{};
-};
 
 /// One job's end. It has either a result or an error, and is never a cancelled run.
 struct JobResult {
@@ -37,6 +18,8 @@ struct JobResult {
 
   /// The batch's options that can change a verdict, by the name of their flag. Empty for an error.
   std::map<std::string, std::string> settings{};
+
+  std::vector<CaseResult> cases{};  ///< As in Verdict, which also says what `result` then is.
 };
 
 /// Writes a line of the results file, with no newline.
@@ -100,7 +83,8 @@ BatchSummary run_batch(const std::vector<BatchJob>& jobs, const BatchOptions& op
 BatchSummary run_batch(std::size_t count, const std::function<BatchJob(std::size_t)>& job_at,
                        const BatchOptions& options = {});
 
-/// The same for a JSON Lines file. A pipe, or "-" for stdin, is read to its end first.
+/// The same for a JSON Lines file. The jobs of a pipe, or of "-" for stdin, are run as they come, and
+/// BatchSummary::total grows with them. To resume, a pipe is read to its end first.
 BatchSummary run_batch_file(const std::filesystem::path& jobs, const BatchOptions& options = {});
 
 }  // namespace husk

@@ -4,6 +4,7 @@
 #include <husk/batch.hpp>
 #include <husk/detonate.hpp>
 #include <husk/image.hpp>
+#include <husk/judge.hpp>
 #include <husk/pool.hpp>
 #include <husk/prove.hpp>
 #include <husk/version.hpp>

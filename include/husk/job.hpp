@@ -30,6 +30,10 @@ struct Job {
   /// Asserts, test functions or unittest cases, run after the script and in its namespace. The script's
   /// `__main__` block is then left out. See Result::test_finished.
   std::optional<std::string> test{};
+  /// In place of a test: a function of the script's to call, such as "add", or "Solution.twoSum", which makes
+  /// an instance. `input` is then its arguments, as a JSON array or object, and Result::out its return value
+  /// as JSON, which counts only with Result::test_finished. What the script prints goes to Result::err.
+  std::optional<std::string> call{};
 
   std::string input{};  ///< The script's stdin.
   std::vector<std::string> args{};

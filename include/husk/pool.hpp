@@ -69,6 +69,8 @@ class Lease {
 
   /// As Pool::run().
   Result run(Job job, Handles handles = {});
+  /// As Pool::run_async(). Its result has to be there before the next job is given.
+  std::future<Result> run_async(Job job, Handles handles = {});
 
  private:
   friend class Pool;
@@ -114,6 +116,7 @@ class Pool {
   Lease lease();
 
   [[nodiscard]] PoolCounts counts() const;
+  [[nodiscard]] const PoolOptions& options() const;
 
   /// Ends waiting and running jobs as `cancelled`, as it does later ones, and removes the containers.
   /// Throws cleanup_failed, naming all that are left.

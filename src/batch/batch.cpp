@@ -1,5 +1,6 @@
 // A batch reads its jobs twice: once to count them and check the results file against them, and once to run
-// them. Workers feed the pool, and the calling thread writes down the ends in input order.
+// them. A pipe's are read once, as they come. Workers feed the pool, and the calling thread writes down the
+// ends in input order.
 #include <husk/batch.hpp>
 
 #include <fmt/format.h>
@@ -33,15 +34,17 @@ void check(const BatchOptions& options) {
   each.container().check();
   each.job().check();
   require(options.jobs >= 1 && options.jobs <= most_jobs,
-          fmt::format("--jobs is {}: give from 1 to {}", options.jobs, most_jobs));
+          fmt::format("{} is {}: give from 1 to {}", term("jobs"), options.jobs, most_jobs));
   require(options.shard.index < options.shard.count,
-          fmt::format("--shard is {}/{}: shards count from 0, so I has to be below N", options.shard.index,
-                      options.shard.count));
-  require(options.results || !options.resume, "--resume needs --results FILE, the file to go on with");
+          fmt::format("{} is {}/{}: shards count from 0, so the first number has to be below the second",
+                      term("shard"), options.shard.index, options.shard.count));
+  require(options.results || !options.resume,
+          fmt::format("{} needs {}, the file to go on with", term("resume"), term("results")));
   require(!same_file(options.results, options.junit),
-          "--results and --junit name one file: give each its own");
+          fmt::format("{} and {} name one file: give each its own", term("results"), term("junit")));
   require(!options.resume || !same_file(ResultsFile::rewritten_path(*options.results), options.junit),
-          "--junit names the file that --resume writes beside the results: give it another");
+          fmt::format("{} names the file that {} writes beside the results: give it another", term("junit"),
+                      term("resume")));
   require(
       !each.input_fd && !each.on_out && !each.on_err && each.keep_output && !each.out_dir,
       "a batch's jobs can't share input_fd, on_out, on_err or out_dir, and need keep_output: use on_result");
@@ -51,12 +54,22 @@ void check(const BatchOptions& options) {
 class Ledger {
  public:
   Ledger(const Plan& plan, const BatchOptions& options, std::optional<ResultsFile>& results)
-      : options_(options), settings_(settings_of(options)), results_(results), summary_{.total = plan.total} {
+      : options_(options),
+        settings_(settings_of(options)),
+        results_(results),
+        summary_{.total = plan.total},
+        more_may_come_(plan.streamed) {
     if (options.junit) junit_.emplace(*options.junit);
     if (results_) results_->begin(plan.kept_end, plan.kept < plan.lines);
   }
 
   [[nodiscard]] const BatchSummary& summary() const { return summary_; }
+
+  /// Whether the batch has jobs with no end yet, or may still get some.
+  [[nodiscard]] bool incomplete() const { return summary_.unfinished() > 0 || more_may_come_; }
+
+  void count_arrivals(std::size_t so_far) { summary_.total = std::max(summary_.total, so_far); }
+  void expect_no_more() { more_may_come_ = false; }
 
   void add(Done done) {
     if (done.earlier && done.earlier->kept) {
@@ -79,13 +92,13 @@ class Ledger {
       abandon();
       throw;
     }
-    if (junit_) junit_->finish(summary_);
+    if (junit_) junit_->finish(summary_, more_may_come_);
   }
 
   /// For a batch that an exception ends, which stays the error to tell.
   void abandon() noexcept {
     try {
-      if (junit_) junit_->finish(summary_);
+      if (junit_) junit_->finish(summary_, more_may_come_);
     } catch (const std::exception&) {
       junit_.reset();
     }
@@ -107,13 +120,20 @@ class Ledger {
   std::optional<ResultsFile>& results_;
   std::optional<JunitReport> junit_;
   BatchSummary summary_;
+  bool more_may_come_;
 };
 
-void collect(Runner& runner, Ledger& ledger, const BatchOptions& options) {
+void collect(Runner& runner, const Feed& feed, Ledger& ledger, const BatchOptions& options) {
   int failed_starts = 0;
-  while (ledger.summary().unfinished() > 0 && failed_starts < most_failed_starts &&
-         !options.each.cancel.cancelled()) {
-    if (auto done = runner.take(std::chrono::milliseconds(100))) {
+  while (ledger.incomplete() && failed_starts < most_failed_starts && !options.each.cancel.cancelled()) {
+    auto done = runner.take(std::chrono::milliseconds(100));
+    ledger.count_arrivals(feed.handed_out());
+    if (done && done->past_last) {
+      // Cancelling ends a stream too.
+      if (!options.each.cancel.cancelled()) ledger.expect_no_more();
+      return;
+    }
+    if (done) {
       if (done->failure) std::rethrow_exception(done->failure);
       if (done->report.result && done->report.result->outcome == Outcome::cancelled) return;
       if (done->no_container) ++failed_starts;
@@ -141,7 +161,7 @@ BatchSummary run_all(const Source& source, const BatchOptions& options) {
   Feed feed(source, *plan, options.shard, earlier);
   std::optional<Runner> runner;
   try {
-    collect(runner.emplace(feed, *plan, options), ledger, options);
+    collect(runner.emplace(feed, *plan, options), feed, ledger, options);
   } catch (...) {
     ledger.abandon();
     throw;
@@ -149,7 +169,7 @@ BatchSummary run_all(const Source& source, const BatchOptions& options) {
   ledger.finish();
   runner->close();
   BatchSummary summary = ledger.summary();
-  summary.cancelled = summary.unfinished() > 0 && options.each.cancel.cancelled();
+  summary.cancelled = ledger.incomplete() && options.each.cancel.cancelled();
   return summary;
 }
 
@@ -170,9 +190,10 @@ BatchSummary run_batch(std::size_t count, const std::function<BatchJob(std::size
 
 BatchSummary run_batch_file(const std::filesystem::path& jobs, const BatchOptions& options) {
   batch::check(options);
-  batch::require(!batch::same_file(jobs, options.results) && !batch::same_file(jobs, options.junit),
-                 "--results or --junit names the jobs file: give it a file of its own");
-  return batch::run_all(batch::jobs_file(jobs, options.each.cancel), options);
+  batch::require(
+      !batch::same_file(jobs, options.results) && !batch::same_file(jobs, options.junit),
+      fmt::format("{} or {} names the jobs file: give it a file of its own", term("results"), term("junit")));
+  return batch::run_all(batch::jobs_file(jobs, options.each.cancel, !options.resume), options);
 }
 
 }  // namespace husk

@@ -78,11 +78,14 @@ FileBuffer::int_type FileBuffer::overflow(int_type next) {
   return next == traits_type::eof() ? 0 : sputc(traits_type::to_char_type(next));
 }
 
+LineReader::LineReader(const File& file, std::size_t longest)
+    : LineReader([&file](std::uint64_t offset) { return file.read_at(offset, piece); }, longest) {}
+
 Line LineReader::read_line() {
   Line line{.number = ++number_, .begin = offset_};
   while (!line.whole) {
     if (used_ == buffer_.size()) {
-      buffer_ = file_.read_at(offset_, piece);
+      buffer_ = read_(offset_);
       used_ = 0;
       if (buffer_.empty()) break;
     }

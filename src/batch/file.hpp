@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <limits>
 #include <streambuf>
 
@@ -65,15 +66,18 @@ struct Line {
 /// Reads the lines that aren't blank. Several can read one file at once.
 class LineReader {
  public:
-  explicit LineReader(const File& file, std::size_t longest = std::string::npos)
-      : file_(file), longest_(longest) {}
+  /// Gives some of the bytes from an offset on, and none at the end. The offsets come in order.
+  using Read = std::function<std::string(std::uint64_t offset)>;
+
+  LineReader(Read read, std::size_t longest) : read_(std::move(read)), longest_(longest) {}
+  explicit LineReader(const File& file, std::size_t longest = std::string::npos);
 
   std::optional<Line> next();
 
  private:
   Line read_line();
 
-  const File& file_;
+  Read read_;
   std::size_t longest_;
   std::string buffer_;
   std::size_t used_ = 0;

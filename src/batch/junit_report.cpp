@@ -25,11 +25,12 @@ void JunitReport::add(const Record& record) {
   cases_end_ += xml.size();
 }
 
-void JunitReport::finish(const BatchSummary& summary) const {
+void JunitReport::finish(const BatchSummary& summary, bool more_may_come) const {
   // Without this case, a batch that was cut short could look all green.
-  const bool cut_short = summary.unfinished() > 0;
-  const std::string to_go =
-      fmt::format("the batch ended with {} of {} jobs to go", summary.unfinished(), summary.total);
+  const bool cut_short = summary.unfinished() > 0 || more_may_come;
+  const std::string to_go = more_may_come ? "the batch ended before its input did"
+                                          : fmt::format("the batch ended with {} of {} jobs to go",
+                                                        summary.unfinished(), summary.total);
   const std::size_t errors = summary.errors + (cut_short ? 1 : 0);
   std::string head =
       text::junit_head(suite, summary.passed + summary.failed + errors, summary.failed, errors);

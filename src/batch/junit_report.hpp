@@ -11,8 +11,9 @@ class JunitReport {
   explicit JunitReport(const std::filesystem::path& path);
 
   void add(const Record& record);
-  /// `summary` has to count the records that were added, and no other.
-  void finish(const BatchSummary& summary) const;
+  /// `summary` has to count the records that were added, and no other. `more_may_come` if the jobs' stream
+  /// hadn't ended.
+  void finish(const BatchSummary& summary, bool more_may_come = false) const;
 
  private:
   text::JunitFile file_;

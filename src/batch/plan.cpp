@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
+#include "batch/spool.hpp"
 #include "text/printable.hpp"
 
 namespace husk::batch {
@@ -12,8 +15,8 @@ namespace {
   throw Error(
       ErrorKind::invalid_input,
       fmt::format("can't resume: {} belongs to other jobs. Its line {} is for the job {}, {}; give the "
-                  "same jobs and --shard as before, or a new results file",
-                  file.name(), record.line, text::quote(record.id), mismatch));
+                  "same jobs and {} as before, or a new results file",
+                  file.name(), record.line, text::quote(record.id), mismatch, term("shard")));
 }
 
 void check_match(const File& file, const StoredRecord& record, Entry& entry) {
@@ -24,20 +27,26 @@ void check_match(const File& file, const StoredRecord& record, Entry& entry) {
                                               : "where " + text::quote(entry.report.id) + " comes now");
 }
 
-/// A setting that either side doesn't know is taken to be the same.
-void check_settings(const File& file, const StoredRecord& record, const Settings& settings) {
+/// A setting that either side doesn't know is taken to be the same. The CPU time is only written where it is
+/// set.
+void check_settings(const File& file, const StoredRecord& record, Settings settings) {
+  Settings earlier = record.settings;
+  if (!earlier.empty()) earlier.emplace("cpu-time", "");
+  settings.emplace("cpu-time", "");
   std::vector<std::string> changes;
-  for (const auto& [flag, before] : record.settings) {
+  for (const auto& [flag, before] : earlier) {
     const auto now = settings.find(flag);
     if (now == settings.end() || now->second == before) continue;
     const auto shown = [](const std::string& value) { return value.empty() ? "unset" : text::quote(value); };
-    changes.push_back(flag == "env"
-                          ? "--env differs"
-                          : fmt::format("--{} was {} and is {}", flag, shown(before), shown(now->second)));
+    std::string option = flag;
+    std::ranges::replace(option, '-', '_');
+    changes.push_back(
+        flag == "env" ? term("env") + " differs"
+                      : fmt::format("{} was {} and is {}", term(option), shown(before), shown(now->second)));
   }
   if (changes.empty()) return;
   throw Error(ErrorKind::invalid_input,
-              fmt::format("can't resume: line {} of {} was run with other settings ({}); give the same flags "
+              fmt::format("can't resume: line {} of {} was run with other settings ({}); give the same ones "
                           "as before, or a new results file",
                           record.line, file.name(), fmt::join(changes, ", ")));
 }
@@ -45,6 +54,7 @@ void check_settings(const File& file, const StoredRecord& record, const Settings
 }  // namespace
 
 std::optional<Plan> make_plan(const Source& source, const BatchOptions& options, const File* earlier) {
+  if (source.stream) return Plan{.containers = options.jobs, .streamed = true};
   Plan plan;
   std::size_t index = 0;
   const Settings settings = settings_of(options);
@@ -74,11 +84,16 @@ std::optional<Plan> make_plan(const Source& source, const BatchOptions& options,
 }
 
 Feed::Feed(const Source& source, const Plan& plan, Shard shard, const File* earlier)
-    : cursor_(source()), shard_(shard), records_left_(plan.lines) {
+    : cursor_(source()),
+      stream_(source.stream),
+      shard_(shard),
+      jobs_left_(plan.total),
+      records_left_(plan.lines) {
   if (earlier != nullptr) records_.emplace(*earlier);
 }
 
-Task Feed::next() {
+std::optional<Task> Feed::next() {
+  if (!stream_ && jobs_left_ == 0) return std::nullopt;
   while (cursor_->step()) {
     Task task{cursor_->read()};
     JobResult& report = task.report;
@@ -95,10 +110,17 @@ Task Feed::next() {
       --records_left_;
       task.earlier = records_->next();
     }
+    if (!stream_) --jobs_left_;
+    ++handed_out_;
     return task;
   }
+  if (stream_) return std::nullopt;
   throw Error(ErrorKind::invalid_input,
-              "the jobs file got shorter while the batch ran; put it back, and go on with --resume");
+              "the jobs file got shorter while the batch ran; put it back, and go on with " + term("resume"));
+}
+
+void Feed::stop() const {
+  if (stream_) stream_->stop();
 }
 
 }  // namespace husk::batch

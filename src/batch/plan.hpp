@@ -9,6 +9,7 @@ namespace husk::batch {
 struct Plan {
   std::size_t total = 0;  ///< Of this shard.
   int containers = 0;     ///< No more than there are jobs to run.
+  bool streamed = false;  ///< The jobs are still to come, so the total isn't known.
 
   // What the results file has already.
   std::size_t kept = 0;
@@ -31,12 +32,22 @@ class Feed {
  public:
   Feed(const Source& source, const Plan& plan, Shard shard, const File* earlier);
 
-  /// Call it Plan::total times. Throws invalid_input if the jobs have become fewer.
-  Task next();
+  /// Nothing at the end. It waits for the jobs of a stream. Throws invalid_input if a file's have become
+  /// fewer.
+  std::optional<Task> next();
+
+  // These two are for any thread.
+
+  /// Ends a stream, and with it the wait for its next job.
+  void stop() const;
+  [[nodiscard]] std::size_t handed_out() const { return handed_out_; }
 
  private:
   std::unique_ptr<Cursor> cursor_;
+  std::shared_ptr<Spool> stream_;
   Shard shard_;
+  std::size_t jobs_left_;
+  std::atomic<std::size_t> handed_out_ = 0;
   std::size_t index_ = 0;
   SeenIds seen_;
   std::optional<RecordReader> records_;

@@ -23,9 +23,10 @@ File open_locked(const fs::path& path, int flags) {
     const std::string what = "the results file " + text::quote(path.string());
     if (!fs::is_regular_file(status))
       throw Error(ErrorKind::invalid_input,
-                  what + " isn't a regular file; leave out --results to use stdout");
+                  what + " isn't a regular file; name one, or leave out " + term("results"));
     if ((flags & O_EXCL) != 0)
-      throw Error(ErrorKind::invalid_input, what + " exists; add --resume to go on with it, or remove it");
+      throw Error(ErrorKind::invalid_input,
+                  what + " exists; add " + term("resume") + " to go on with it, or remove it");
   }
   File file(path, O_RDWR | O_CREAT | O_APPEND | flags, "the results file");
   // Other errors come from filesystems that have no locks, as on some clusters.
@@ -40,16 +41,16 @@ File open_locked(const fs::path& path, int flags) {
 fs::path checked_for_resuming(const fs::path& path) {
   std::error_code absent;
   if (text::lower(path.extension().string()) == ".py" && fs::file_size(path, absent) == 0) {
-    throw Error(ErrorKind::invalid_input,
-                "--results names the script " + text::quote(path.string()) + "; give it a file of its own");
+    throw Error(ErrorKind::invalid_input, term("results") + " names the script " +
+                                              text::quote(path.string()) + "; give it a file of its own");
   }
   const fs::path rewritten = ResultsFile::rewritten_path(path);
   if (!fs::is_regular_file(rewritten, absent)) return path;
   const File left(rewritten, O_RDONLY, "the file");
   const std::string head = left.read_at(0, 64);
   if (!starts_as_record(std::string_view(head).substr(0, head.find_last_not_of('\0') + 1))) {
-    throw Error(ErrorKind::invalid_input,
-                "--resume may overwrite " + left.name() + ", which isn't a results file; move it away");
+    throw Error(ErrorKind::invalid_input, term("resume") + " may overwrite " + left.name() +
+                                              ", which isn't a results file; move it away");
   }
   return path;
 }

@@ -14,6 +14,7 @@ struct Done {
   std::optional<StoredRecord> earlier{};
   bool no_container = false;     ///< The error is that none would start, so later jobs will have it too.
   std::exception_ptr failure{};  ///< The batch can't go on.
+  bool past_last = false;        ///< This is no job: there are no more.
 };
 
 /// Keeps a pool fed from threads of its own, and gives the jobs' ends back in input order.
@@ -36,12 +37,11 @@ class Runner {
   void stop() noexcept;
 
   Feed& feed_;
-  Options each_;
-  const std::set<Category>& fail_on_;
+  JudgeOptions options_;
   const Wording& wording_;
   std::mutex feed_mutex_;
-  std::size_t left_;
   std::optional<Pool> pool_;
+  std::optional<Judge> judge_;
   Window<Done> window_;
   std::vector<std::thread> workers_;
   std::exception_ptr cleanup_error_;

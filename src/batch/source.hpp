@@ -25,12 +25,20 @@ class Cursor {
   [[nodiscard]] virtual Entry read() const = 0;
 };
 
-/// Starts a pass. A batch makes several, so that it needn't hold the jobs.
-using Source = std::function<std::unique_ptr<Cursor>()>;
+class Spool;
+
+struct Source {
+  std::function<std::unique_ptr<Cursor>()> start_pass{};
+  std::shared_ptr<Spool> stream{};  ///< The jobs are still coming from this, and there can be only one pass.
+
+  /// Starts a pass. A batch makes several, so that it needn't hold the jobs.
+  std::unique_ptr<Cursor> operator()() const { return start_pass(); }
+};
 
 Source made_jobs(std::size_t count, std::function<BatchJob(std::size_t)> job_at);
 
-/// Throws invalid_input for a file that can't be JSON Lines at all, or has no job.
-Source jobs_file(const std::filesystem::path& path, const CancelToken& cancel);
+/// Throws invalid_input for a file that can't be JSON Lines at all, or has no job. For a stream, that comes
+/// with its first step. Unless `may_stream`, a pipe is read to its end first.
+Source jobs_file(const std::filesystem::path& path, const CancelToken& cancel, bool may_stream = false);
 
 }  // namespace husk::batch

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "json/job_keys.hpp"
 #include "json/syntax.hpp"
 #include "text/base64.hpp"
 #include "text/printable.hpp"
@@ -82,6 +83,81 @@ Texts files_of(Value value) {
   return files;
 }
 
+std::vector<std::string> take_args(Value& object) {
+  Value args = object.take("args");
+  if (args.is_null()) return {};
+  refuse_nan(args, "args");
+  require(args.is_array(), R"("args" must be an array of strings)");
+  std::vector<std::string> words;
+  for (Value& arg : *args.as<Array>()) words.push_back(to_data(text_of(std::move(arg), "args")));
+  return words;
+}
+
+std::optional<double> number_of(const Value& object, std::string_view key) {
+  refuse_nan(object[key], key);
+  const auto* number = object[key].as<Number>();
+  return number != nullptr ? to_double(*number) : std::nullopt;
+}
+
+std::optional<Seconds> seconds_of(const Value& object, std::string_view key) {
+  if (object[key].is_null()) return std::nullopt;
+  const auto count = number_of(object, key);
+  require(count > 0, R"("{}" must be a number above 0)", key);
+  return Seconds(*count);
+}
+
+bool flag_of(const Value& object, std::string_view key) {
+  const auto* flag = object[key].as<bool>();
+  require(flag != nullptr || object[key].is_null(), R"("{}" must be true or false)", key);
+  return flag != nullptr && *flag;
+}
+
+std::optional<Compare> compare_of(const Value& value) {
+  if (value.is_null()) return std::nullopt;
+  require(value.is("lines") || value.is("tokens"), R"("compare" must be "lines" or "tokens")");
+  return value.is("lines") ? Compare::lines : Compare::tokens;
+}
+
+std::optional<Size> memory_of(const std::optional<std::string>& size) {
+  try {
+    return size ? std::optional(parse_size(*size)) : std::nullopt;
+  } catch (const Error& error) {
+    throw error.after(R"("memory": )");
+  }
+}
+
+Case read_case(Value object) {
+  require(object.is_object(), R"(it is a JSON {}; write it as in {{"stdin": "7", "expect_stdout": "49"}})",
+          object.type_name());
+  if (const auto complaint = misnamed_case_key(object)) throw Error(ErrorKind::invalid_input, *complaint);
+  Case one{.id = read_id(object),
+           .input = take_data(object, "stdin"),
+           .args = take_args(object),
+           .expect_stdout = take_data(object, "expect_stdout"),
+           .call = take_source(object, "call"),
+           .id_is_number = object["id"].as<Number>() != nullptr};
+  if (!object["arguments"].is_null()) one.arguments = to_text(object["arguments"], Style::exact);
+  // For a call, null stands for None.
+  if (const Value* expect = object.find("expect"); expect != nullptr && (one.call || !expect->is_null()))
+    one.expect = to_text(*expect, Style::exact);
+  return one;
+}
+
+std::vector<Case> cases_of(Value value) {
+  if (value.is_null()) return {};
+  require(value.is_array(), R"("cases" must be an array of objects, and is a JSON {})", value.type_name());
+  require(!value.as<Array>()->empty(), R"("cases" is empty, so any program would pass; give at least one)");
+  std::vector<Case> cases;
+  for (Value& item : *value.as<Array>()) {
+    try {
+      cases.push_back(read_case(std::move(item)));
+    } catch (const Error& error) {
+      throw error.after(fmt::format("case {}: ", cases.size() + 1));
+    }
+  }
+  return cases;
+}
+
 View as_data(const std::string& bytes) {
   return {bytes, View::As::data};
 }
@@ -101,7 +177,40 @@ Object as_data(const Texts& texts) {
   return object;
 }
 
+/// What a job and a case both have.
+template <class Run>
+void add_streams(Object& object, const Run& run) {
+  if (run.input) object.push_back({"stdin", as_data(*run.input)});
+  if (!run.args.empty())
+    object.push_back({"args", array_of(run.args, [](const std::string& arg) { return as_data(arg); })});
+  if (run.expect_stdout) object.push_back({"expect_stdout", as_data(*run.expect_stdout)});
+}
+
+void add_number(Object& object, const std::string& key, double number) {
+  require(std::isfinite(number), R"(the job's "{}" isn't a finite number)", key);
+  object.push_back({key, shortest(number)});
+}
+
+/// A number's spelling is written as it is, and so can be any JSON.
+Number verbatim(const std::string& json) {
+  return {to_text(parse(json), Style::exact)};
+}
+
+Object case_object(const Case& one) {
+  Object object;
+  if (one.id) object.push_back({"id", id_value(*one.id, one.id_is_number)});
+  add_streams(object, one);
+  if (one.call) object.push_back({"call", as_source(*one.call, "call")});
+  if (one.arguments) object.push_back({"arguments", verbatim(*one.arguments)});
+  if (one.expect) object.push_back({"expect", verbatim(*one.expect)});
+  return object;
+}
+
 }  // namespace
+
+Value id_value(const std::string& id, bool is_number) {
+  return is_number ? Value(Number{id}) : Value(View{id, View::As::parsed});
+}
 
 std::optional<std::string> take_data(Value& object, std::string_view key) {
   auto text = take_source(object, key);
@@ -129,17 +238,19 @@ BatchJob read_job(Value object) {
                .files = files_of(object.take("files")),
                .test = take_source(object, "test"),
                .expect_stdout = take_data(object, "expect_stdout")};
-  if (Value args = object.take("args"); !args.is_null()) {
-    refuse_nan(args, "args");
-    require(args.is_array(), R"("args" must be an array of strings)");
-    for (Value& arg : *args.as<Array>()) job.args.push_back(to_data(text_of(std::move(arg), "args")));
-  }
-  if (const Value& timeout = object["timeout_s"]; !timeout.is_null()) {
-    refuse_nan(timeout, "timeout_s");
-    const auto seconds = timeout.as<Number>() != nullptr ? to_double(*timeout.as<Number>()) : std::nullopt;
-    require(seconds > 0, R"("timeout_s" must be a number above 0)");
-    job.timeout = Seconds(*seconds);
-  }
+  job.args = take_args(object);
+  job.timeout = seconds_of(object, "timeout_s");
+  job.cases = cases_of(object.take("cases"));
+  job.compare = compare_of(object["compare"]);
+  job.tolerance = number_of(object, "tolerance");
+  require(object["tolerance"].is_null() || job.tolerance >= 0, R"("tolerance" must be a number, 0 or above)");
+  require(object["checker"].is_null() || object["checker"].is_string(),
+          R"("checker" must be Python, as a string)");
+  job.checker = take_source(object, "checker");
+  job.fail_fast = flag_of(object, "fail_fast");
+  job.cpu_time = seconds_of(object, "cpu_time_s");
+  job.memory = memory_of(take_data(object, "memory"));
+  job.collect_files = flag_of(object, "collect_files");
   return job;
 }
 
@@ -148,17 +259,19 @@ Object job_object(const BatchJob& job) {
   Object object;
   if (job.id) object.push_back({"id", View{*job.id, View::As::parsed}});
   object.push_back({"code", as_source(job.code, "code")});
-  if (job.input) object.push_back({"stdin", as_data(*job.input)});
-  if (!job.args.empty())
-    object.push_back({"args", array_of(job.args, [](const std::string& arg) { return as_data(arg); })});
+  add_streams(object, job);
   if (!job.env.empty()) object.push_back({"env", as_data(job.env)});
   if (!job.files.empty()) object.push_back({"files", as_data(job.files)});
-  if (job.timeout) {
-    require(std::isfinite(job.timeout->count()), "the job's timeout isn't a finite number");
-    object.push_back({"timeout_s", shortest(job.timeout->count())});
-  }
+  if (job.timeout) add_number(object, "timeout_s", job.timeout->count());
   if (job.test) object.push_back({"test", as_source(*job.test, "test")});
-  if (job.expect_stdout) object.push_back({"expect_stdout", as_data(*job.expect_stdout)});
+  if (!job.cases.empty()) object.push_back({"cases", array_of(job.cases, case_object)});
+  if (job.compare) object.push_back({"compare", job.compare == Compare::tokens ? "tokens" : "lines"});
+  if (job.tolerance) add_number(object, "tolerance", *job.tolerance);
+  if (job.checker) object.push_back({"checker", as_source(*job.checker, "checker")});
+  if (job.fail_fast) object.push_back({"fail_fast", true});
+  if (job.cpu_time) add_number(object, "cpu_time_s", job.cpu_time->count());
+  if (job.memory) object.push_back({"memory", fmt::format("{}b", job.memory->bytes)});
+  if (job.collect_files) object.push_back({"collect_files", true});
   return object;
 }
 

@@ -14,6 +14,9 @@ BatchJob read_job(Value object);
 /// The job's "id" as text, if it has one. Throws invalid_input.
 std::optional<std::string> read_id(const Value& object);
 
+/// What read_id() reads back. It points into `id`.
+Value id_value(const std::string& id, bool is_number);
+
 /// Takes out the member's bytes, where a number stands for its spelling. Throws invalid_input.
 std::optional<std::string> take_data(Value& object, std::string_view key);
 

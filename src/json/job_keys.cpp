@@ -38,7 +38,7 @@ std::string plain(std::string_view key) {
 bool misspells(std::string_view name, std::string_view word) {
   constexpr std::string_view words_in_their_own_right =
       "text best rest nest west latest end eng inv rev dev argc orgs tags tiles miles filed filer fines "
-      "timedout node mode core cost codec";
+      "timedout node mode core cost codec all cell wall calls base bases cause causes except aspect";
   return !among(name, words_in_their_own_right) && text::within_edits(word.size() < 8 ? 1 : 2, name, word);
 }
 
@@ -76,6 +76,18 @@ bool is_data(const Value& value) {
 /// Not a count or a flag, as in "tests": 12.
 bool is_content(const Value& value) {
   return value.is_string() || is_container(value);
+}
+
+bool is_text(const Value& value) {
+  return value.is_string();
+}
+
+bool is_comparison(const Value& value) {
+  return value.is("lines") || value.is("tokens");
+}
+
+bool has_objects(const Value& value) {
+  return is_list(value) && std::ranges::any_of(*value.as<Array>(), is_map);
 }
 
 bool has_variables(const Value& value) {
@@ -120,6 +132,7 @@ struct Synonyms {
 };
 
 constexpr std::array synonyms{
+    Synonyms{"cases", "cases case testcases tests iopairs", has_objects},
     Synonyms{"expect_stdout",
              "expectstdout expectedstdout expectedoutput expectoutput expectedout expectedresult "
              "expectedanswer stdoutexpected outputexpected testoutput testoutputs expout expoutput expstdout",
@@ -131,9 +144,8 @@ constexpr std::array synonyms{
     Synonyms{"test",
              "test tests testlist testcode testcodes testscode testcase testcases unittest unittests pytest "
              "testscript testprogram testsuite testsrc teststring asserts assertion assertions inputoutput "
-             "publictests privatetests hiddentests generatedtests publictestcases privatetestcases cases",
-             is_content, "testfile testpath checker grader verifier validator check checks iopairs",
-             is_content, true},
+             "publictests privatetests hiddentests generatedtests publictestcases privatetestcases",
+             is_content, "testfile testpath grader verifier validator check checks", is_content, true},
     Synonyms{"stdin",
              "stdin input inputs inp standardinput stdinput stdindata stdintext inputdata inputtext inputstr "
              "inputstring testinput testinputs",
@@ -147,8 +159,23 @@ constexpr std::array synonyms{
     Synonyms{"timeout_s",
              "timeouts timeout timeoutsec timeoutsecs timeoutseconds timeoutms timeoutmillis timelimit "
              "timelimits timelimitms timelimitsec timelimitseconds runtimeout maxtime maxseconds "
-             "walltimelimit cputimelimit executiontimeout",
-             is_scalar}};
+             "walltimelimit executiontimeout",
+             is_scalar},
+    Synonyms{"cpu_time_s", "cputimes cputimelimit cputimelimits cputimelimitms cpulimit cputimeout",
+             is_scalar},
+    Synonyms{"memory", "memory memorymb maxmemory", is_scalar},
+    Synonyms{"tolerance", "tolerance tol atol rtol abstol reltol floattolerance", is_scalar},
+    Synonyms{"compare", "compare comparison comparemode", is_comparison},
+    Synonyms{"checker", "checker checkercode customchecker specialjudge outputvalidator", is_text},
+    Synonyms{"fail_fast", "failfast stoponfailure stoponfirstfailure", anything},
+    Synonyms{"collect_files", "collectfiles returnfiles fetchfiles", anything}};
+
+/// Those of a case, besides "stdin", "args" and "expect_stdout".
+constexpr std::array call_synonyms{
+    Synonyms{"call", "call function fn func fnname funcname functionname method entrypoint", is_text},
+    Synonyms{"arguments", "arguments argument kwargs params parameters input inputs", anything},
+    Synonyms{"expect", "expect expected expects expectedoutput expectedresult expectedvalue expectedreturn",
+             anything, "output outputs result returns answer want", anything, true}};
 
 bool is_among_names(std::string_view name, std::string_view names) {
   return any_word(names, [&](std::string_view word) {
@@ -161,6 +188,7 @@ bool means(const Synonyms& own, std::string_view name, const Value& value, bool 
   // Nothing is lost with an input that is empty.
   if (!own.is_check && is_empty(value)) return false;
   if (is_among_names(name, own.names)) return own.shape(value);
+  if (own.key == "memory" && (name.starts_with("memorylimit") || name.starts_with("memlimit"))) return true;
   if (own.key == "test" && mentions(name, "test assert check") && has_assertions(value)) return true;
   if (const auto expected = own.key == "expect_stdout" ? expectation(name) : std::nullopt) {
     if (among(*expected, "stdout output outputs out print printed lines")) return !value.as<bool>();
@@ -173,8 +201,6 @@ bool means(const Synonyms& own, std::string_view name, const Value& value, bool 
 
 /// What to do about a key that asks for something which husk has no key for.
 std::optional<std::string_view> remedy_for_unmade_check(std::string_view name, const Value& value) {
-  if (name.starts_with("memorylimit") || name.starts_with("memlimit"))
-    return "remove it, and set the limit for all jobs with --memory";
   constexpr std::string_view remedy = R"(remove it, or make the check in "test" or with "expect_stdout")";
   if (mentions(name, "stdout stderr output") && mentions(name, "contain regex match pattern include") &&
       is_content(value))
@@ -192,31 +218,72 @@ std::optional<std::string_view> remedy_for_unmade_check(std::string_view name, c
   return std::nullopt;
 }
 
-std::string rename(std::string_view given, std::string_view own) {
+std::string rename(std::string_view given, std::string_view own, std::string_view holder = "job") {
   return fmt::format(
-      R"(husk doesn't read {}, and the job has no "{}"; use that key, or another name for a note)",
-      text::quote(given), own);
+      R"(husk doesn't read {}, and the {} has no "{}"; use that key, or another name for a note)",
+      text::quote(given), holder, own);
+}
+
+bool is_key_of_job(std::string_view key) {
+  return among(key, "id code script") || std::ranges::count(synonyms, key, &Synonyms::key) > 0;
+}
+
+/// The complaint about a member that isn't one of husk's, unless it is a note.
+std::optional<std::string> complaint_about(const Member& member, const std::vector<const Synonyms*>& absent,
+                                           bool has_check, std::string_view holder) {
+  const std::string name = plain(member.key);
+  if (const auto remedy = remedy_for_unmade_check(name, member.value))
+    return fmt::format("{} asks for a check that husk doesn't make; {}", text::quote(member.key), *remedy);
+  for (const Synonyms* own : absent) {
+    if (means(*own, name, member.value, has_check)) return rename(member.key, own->key, holder);
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
 std::optional<std::string> misnamed_key(const Value& job) {
-  const bool has_check = !job["test"].is_null() || !job["expect_stdout"].is_null();
+  const bool has_cases = !job["cases"].is_null();
+  const bool has_test = !job["test"].is_null();
+  const bool has_check =
+      has_cases || has_test || !job["expect_stdout"].is_null() || !job["checker"].is_null();
   std::vector<const Synonyms*> absent;
   for (const Synonyms& own : synonyms) {
-    if (job[own.key].is_null()) absent.push_back(&own);
+    const bool replaced =
+        has_cases ? among(own.key, "test stdin expect_stdout") : has_test && own.key == "cases";
+    if (job[own.key].is_null() && !replaced) absent.push_back(&own);
   }
   for (const Member& member : *job.as<Object>()) {
-    const auto is_own = [&](const Synonyms& own) { return own.key == member.key; };
-    if (member.value.is_null() || among(member.key, "id code script") ||
-        std::ranges::any_of(synonyms, is_own))
+    if (member.value.is_null() || is_key_of_job(member.key)) continue;
+    if (member.key == "call") return R"("call" is a key of a case; write it as in "cases": [{"call": ...}])";
+    if (auto complaint = complaint_about(member, absent, has_check, "job")) return complaint;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> misnamed_case_key(const Value& one) {
+  constexpr std::string_view stream_keys = "stdin args expect_stdout";
+  for (const Member& member : *one.as<Object>()) {
+    if (member.value.is_null() || among(member.key, stream_keys) ||
+        among(member.key, "id call arguments expect"))
       continue;
+    const bool is_call = !one["call"].is_null() || !one["arguments"].is_null() || !one["expect"].is_null();
+    const bool has_check = one.find("expect") != nullptr || !one["expect_stdout"].is_null();
     const std::string name = plain(member.key);
-    if (const auto remedy = remedy_for_unmade_check(name, member.value))
-      return fmt::format("{} asks for a check that husk doesn't make; {}", text::quote(member.key), *remedy);
-    for (const Synonyms* own : absent) {
-      if (means(*own, name, member.value, has_check)) return rename(member.key, own->key);
+    std::vector<const Synonyms*> absent;
+    for (const Synonyms& own : call_synonyms) {
+      if (is_call && one[own.key].is_null()) absent.push_back(&own);
     }
+    for (const Synonyms& own : synonyms) {
+      if (among(own.key, stream_keys)) {
+        if (one[own.key].is_null()) absent.push_back(&own);
+      } else if (member.key == "code" || means(own, name, member.value, has_check)) {
+        return fmt::format(
+            R"(husk doesn't read {} in a case; give the job "{}", or use another name for a note)",
+            text::quote(member.key), member.key == "code" ? "code" : own.key);
+      }
+    }
+    if (auto complaint = complaint_about(member, absent, has_check, "case")) return complaint;
   }
   return std::nullopt;
 }

@@ -19,6 +19,29 @@ Object file_object(const OutputFile& file) {
   return {{"path", file.path}, {"size", file.size.bytes}};
 }
 
+Object whole_file_object(const OutputFile& file) {
+  Object object = file_object(file);
+  // The content of a file that went to a folder isn't at hand.
+  if (file.content.size() != file.size.bytes) return object;
+  if (text::is_utf8(file.content)) object.push_back({"content", View{file.content}});
+  object.push_back({"content_base64", View{file.content, View::As::base64}});
+  return object;
+}
+
+Value bytes_or_null(const std::optional<Size>& size) {
+  return size ? Value(size->bytes) : Value();
+}
+
+Object case_result_object(const CaseResult& one) {
+  return {{"id", id_value(one.id, one.id_is_number)},
+          {"passed", one.passed},
+          {"outcome", one.outcome ? Value(to_string(*one.outcome)) : Value()},
+          {"reason", or_null(one.reason)},
+          {"duration_s", seconds(one.duration)},
+          {"cpu_s", seconds(one.cpu_time)},
+          {"peak_memory_bytes", bytes_or_null(one.peak_memory)}};
+}
+
 Object skipped_object(const SkippedFile& file) {
   return {{"path", file.path}, {"reason", to_string(file.reason)}};
 }
@@ -50,6 +73,12 @@ class Field {
     return *value_.as<Type>();
   }
 
+  template <class Type>
+  [[nodiscard]] bool is() const {
+    return value_.as<Type>() != nullptr;
+  }
+
+  [[nodiscard]] std::optional<std::string> id() const { return read_id(value_); }
   [[nodiscard]] std::string text() const { return as<std::string>(); }
   [[nodiscard]] std::string text_or_empty() const { return *this ? text() : ""; }
   [[nodiscard]] bool flag() const { return as<bool>(); }
@@ -115,7 +144,20 @@ class Field {
 };
 
 OutputFile read_file(const Field& file) {
-  return {.path = file["path"].text(), .size = file["size"].size()};
+  return {.path = file["path"].text(),
+          .size = file["size"].size(),
+          .content = file["content_base64"] ? file.bytes("content") : ""};
+}
+
+CaseResult read_case_result(const Field& one) {
+  return {.id = one["id"].present(one.id()),
+          .id_is_number = one["id"].is<Number>(),
+          .passed = one["passed"].maybe(&Field::flag),
+          .outcome = one["outcome"].maybe(&Field::named<Outcome>),
+          .reason = one["reason"].text_or_empty(),
+          .duration = one["duration_s"].maybe(&Field::seconds),
+          .cpu_time = one["cpu_s"].maybe(&Field::seconds),
+          .peak_memory = one["peak_memory_bytes"].maybe(&Field::size)};
 }
 
 SkippedFile read_skipped(const Field& file) {
@@ -145,7 +187,7 @@ void add_bytes(Object& object, const std::string& key, std::string_view bytes) {
   if (!text::is_utf8(bytes)) object.push_back({key + "_base64", View{bytes, View::As::base64}});
 }
 
-Object result_object(const Result& result) {
+Object result_object(const Result& result, FileContents contents) {
   Object object{{"outcome", to_string(result.outcome)},
                 {"exit_code", result.exit_code},
                 {"signal", result.signal},
@@ -154,11 +196,12 @@ Object result_object(const Result& result) {
   add_bytes(object, "stderr", result.err);
   append(object, {{"duration_s", seconds(result.duration)},
                   {"cpu_s", seconds(result.cpu_time)},
-                  {"peak_memory_bytes", result.peak_memory ? Value(result.peak_memory->bytes) : Value()},
+                  {"peak_memory_bytes", bytes_or_null(result.peak_memory)},
                   {"starved_s", seconds(result.starved)},
                   {"out_of_cpu_time", result.out_of_cpu_time},
                   {"thrashing", result.thrashing},
-                  {"files", array_of(result.files, file_object)},
+                  {"files", array_of(result.files,
+                                     contents == FileContents::included ? whole_file_object : file_object)},
                   {"skipped_files", array_of(result.skipped_files, skipped_object)},
                   {"unlisted_skipped_files", result.unlisted_skipped_files},
                   {"left_out", array_of(result.left_out, skipped_object)}});
@@ -203,18 +246,16 @@ Error read_error(const Value& object) {
 }
 
 Object job_result_object(const JobResult& job) {
-  Object object{{"format", results_format},
-                {"id", job.id_is_number ? Value(Number{job.id}) : Value(View{job.id, View::As::parsed})},
-                {"line", job.line},
-                {"digest", or_null(job.digest)},
-                {"passed", job.passed},
-                {"reason", or_null(job.reason)}};
+  Object object{{"format", results_format}, {"id", id_value(job.id, job.id_is_number)},
+                {"line", job.line},         {"digest", or_null(job.digest)},
+                {"passed", job.passed},     {"reason", or_null(job.reason)}};
   if (!job.settings.empty()) object.push_back({"settings", job.settings});
   if (job.error) {
     append(object, error_object(*job.error));
   } else if (job.result) {
-    append(object, result_object(*job.result));
+    append(object, result_object(*job.result, FileContents::included));
   }
+  if (!job.cases.empty()) object.push_back({"cases", array_of(job.cases, case_result_object)});
   return object;
 }
 
@@ -227,7 +268,8 @@ JobResult read_job_result(const Value& object) {
                 .line = line["line"].integer<std::size_t>(),
                 .digest = line["digest"].text_or_empty(),
                 .passed = line["passed"].flag(),
-                .reason = line["reason"].text_or_empty()};
+                .reason = line["reason"].text_or_empty(),
+                .cases = line["cases"].list(read_case_result)};
   if (const Field settings = line["settings"]) {
     for (const auto& [flag, value] : settings.as<Object>())
       job.settings[flag] = Field(value, "settings").text();

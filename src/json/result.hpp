@@ -11,8 +11,10 @@ namespace husk::json {
 /// Goes up only for a change that an older reader would misread. A new member isn't one.
 inline constexpr int results_format = 1;
 
-/// What `husk run --json` prints. It has the files' sizes, and not their contents.
-Object result_object(const Result& result);
+enum class FileContents { left_out, included };
+
+/// By default, what `husk run --json` prints.
+Object result_object(const Result& result, FileContents contents = FileContents::left_out);
 Result read_result(const Value& object);
 
 /// `{"error": {"kind": …, "message": …}}`.

@@ -191,7 +191,7 @@ void write_escaped(std::ostream& stream, std::string_view bytes, Style style) {
       stream << piece;
     } else {
       const std::string quoted =
-          Library(piece).dump(-1, ' ', style == Style::spaced, Library::error_handler_t::replace);
+          Library(piece).dump(-1, ' ', style != Style::compact, Library::error_handler_t::replace);
       stream << std::string_view(quoted).substr(1, quoted.size() - 2);
     }
     bytes.remove_prefix(end);
@@ -271,14 +271,14 @@ Number shortest(double number) {
 }
 
 void write(std::ostream& stream, const Value& value, Style style) {
-  const std::string_view comma = style == Style::spaced ? ", " : ",";
+  const std::string_view comma = style == Style::compact ? "," : ", ";
   std::string_view separator;
   if (const auto* flag = value.as<bool>()) {
     stream << (*flag ? "true" : "false");
   } else if (const auto* number = value.as<Number>()) {
     stream << number->spelling;
   } else if (const auto* text = value.as<std::string>()) {
-    write_string(stream, {*text}, style);
+    write_string(stream, {*text, style == Style::exact ? View::As::parsed : View::As::text}, style);
   } else if (const auto* view = value.as<View>()) {
     write_string(stream, *view, style);
   } else if (const auto* items = value.as<Array>()) {
@@ -289,7 +289,7 @@ void write(std::ostream& stream, const Value& value, Style style) {
     stream << '{';
     for (const Member& member : *members) {
       write_string(stream << std::exchange(separator, comma), {member.key, View::As::parsed}, style);
-      write(stream << (style == Style::spaced ? ": " : ":"), member.value, style);
+      write(stream << (style == Style::compact ? ":" : ": "), member.value, style);
     }
     stream << '}';
   } else {

@@ -36,6 +36,8 @@ enum class Style {
   spaced,
   /// For a model to read: no spaces, and letters stay letters.
   compact,
+  /// As spaced, for what parse() gave: half a surrogate pair in a string is written as it was read.
+  exact,
 };
 
 /// On one line, with no newline. A string is written in pieces, since it can be six times its content.

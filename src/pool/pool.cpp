@@ -63,6 +63,8 @@ class Pool::State {
                                           container);
   }
 
+  [[nodiscard]] const PoolOptions& options() const { return options_; }
+
   pool::Lender lender;
   const pid_t owner = getpid();
 
@@ -135,6 +137,10 @@ PoolCounts Pool::counts() const {
   return state().lender.queue().counts();
 }
 
+const PoolOptions& Pool::options() const {
+  return state().options();
+}
+
 void Pool::close() {
   state().lender.close();
 }
@@ -152,6 +158,11 @@ class Lease::State {
     return pool_.state().lender.run(pool_.state().ticket_for(std::move(job), std::move(handles), loan_));
   }
 
+  std::future<Result> run_async(Job job, Handles handles) {
+    return pool_.state().lender.run_async(
+        pool_.state().ticket_for(std::move(job), std::move(handles), loan_));
+  }
+
  private:
   const Pool& pool_;
   pool::LoanPtr loan_ = std::make_shared<pool::Loan>();
@@ -165,6 +176,10 @@ Lease::Lease(std::unique_ptr<State> state) : state_(std::move(state)) {}
 Lease::Lease(Lease&&) noexcept = default;
 Lease& Lease::operator=(Lease&&) noexcept = default;
 Lease::~Lease() = default;
+
+std::future<Result> Lease::run_async(Job job, Handles handles) {
+  return state_->run_async(std::move(job), std::move(handles));
+}
 
 Result Lease::run(Job job, Handles handles) {
   return state_->run(std::move(job), std::move(handles));

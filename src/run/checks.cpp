@@ -44,6 +44,18 @@ void check_words(const std::vector<std::string>& words, std::string_view name) {
   }
 }
 
+/// Python judges the characters beyond ASCII.
+bool is_dotted_name(std::string_view name) {
+  char before = '.';
+  for (const char byte : text::lower(name)) {
+    const bool letter =
+        (byte >= 'a' && byte <= 'z') || byte == '_' || static_cast<unsigned char>(byte) >= 0x80;
+    if (!letter && (before == '.' || (byte != '.' && (byte < '0' || byte > '9')))) return false;
+    before = byte;
+  }
+  return before != '.' && name.size() <= 1024 && text::is_utf8(name);
+}
+
 }  // namespace
 
 void ContainerOptions::check() const {
@@ -74,6 +86,11 @@ void Job::check() const {
   require(files::stays_beneath(name) && !text::contains(name, "/"),
           "{} is {}: give a file's name, with no folder", term("name"), text::quote(name));
   run::check_source(*this);
+  if (call) {
+    require(is_dotted_name(*call),
+            "can't call {}: give only a function's name, such as add or Solution.twoSum", text::quote(*call));
+    require(!test, "a job has either {} or {}: make two of it", term("call"), term("test"));
+  }
   check_words(args, "args");
   std::vector<std::string> entries;
   for (const auto& [variable, value] : env) {

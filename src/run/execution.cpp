@@ -45,6 +45,7 @@ void Execution::release(double cpus) {
   wire::Fields go = wire::Go{.script = job.name,
                              .args = job.args,
                              .test = job.test.has_value(),
+                             .call = job.call,
                              .stdin_follows = !input_ended_,
                              .merge_output = job.merge_output,
                              .live = task_.output.has_callbacks() || !input_ended_,

@@ -116,7 +116,7 @@ Result Sandbox::run(Task& task, bool one_of_many) {
     result.outcome = Outcome::cancelled;
     time_to_go_ = 1500ms;
   }
-  if (task.job.test) result.test_finished = result.test_finished.value_or(false);
+  if (task.job.test || task.job.call) result.test_finished = result.test_finished.value_or(false);
   result.left_out = task.inputs.left_out;
   return result;
 }

@@ -45,11 +45,10 @@ void JunitFile::check(const fs::path& path) {
   if (fs::file_size(path, absent) == 0 && lower(path.extension().string()) != ".py") return;
   const process::Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (std::string head; file && process::read_some(file.get(), head, 4096) && starts_as_junit(head)) return;
-  throw Error(
-      ErrorKind::invalid_input,
-      fmt::format("--junit would overwrite {}, which isn't a JUnit report; give it a file of its own, "
-                  "as in --junit report.xml",
-                  quote(path.string())));
+  throw Error(ErrorKind::invalid_input,
+              fmt::format("{} would overwrite {}, which isn't a JUnit report; give it a file of its own, "
+                          "such as report.xml",
+                          term("junit"), quote(path.string())));
 }
 
 JunitFile::JunitFile(const fs::path& path, std::string suite) : path_(path), suite_(std::move(suite)) {

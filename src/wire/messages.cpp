@@ -48,6 +48,7 @@ Fields Go::fields() const {
   fields.add("script", script).add("live", flag(live));
   fields.add("test", flag(test)).add("stdin_follows", flag(stdin_follows)).add("merge", flag(merge_output));
   fields.add("millicpus", static_cast<std::uint64_t>(cpus * 1000)).add("wall_us", microseconds(wall_limit));
+  if (call) fields.add("function", *call);
   if (fair_limit) fields.add("fair_us", microseconds(*fair_limit));
   if (cpu_limit) fields.add("cpu_us", microseconds(*cpu_limit));
   add_each(fields, "arg", args);

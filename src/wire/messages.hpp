@@ -31,6 +31,7 @@ struct Go {
   std::string script;
   std::vector<std::string> args;
   bool test;
+  std::optional<std::string> call;
   bool stdin_follows;  ///< Through a pipe. Otherwise all of it has been sent, and is a file.
   bool merge_output;
   bool live;  ///< Someone waits for the output as it comes.

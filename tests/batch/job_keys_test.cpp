@@ -38,7 +38,16 @@ TEST_CASE("a key that is meant as one of husk's is refused, unless that one is t
       {"args", "[]", R"(["a"])", {"argv", "arguments", "arg", "params"}},
       {"env", "{}", R"({"A": "1"})", {"environment", "env_vars", "evn", "ENV"}},
       {"files", "{}", R"({"a": "1"})", {"file", "input_files", "flies"}},
-      {"timeout_s", "1", "2", {"timeout", "timeout_ms", "time_limit", "timeoutSeconds", "timout_s"}}};
+      {"timeout_s", "1", "2", {"timeout", "timeout_ms", "time_limit", "timeoutSeconds", "timout_s"}},
+      {"cases",
+       R"([{"expect_stdout": ""}])",
+       R"([{"input": "1"}])",
+       {"test_cases", "Cases", "tests", "casse"}},
+      {"memory", R"("64m")", "64", {"memory_limit_mb", "mem_limit", "memroy"}},
+      {"cpu_time_s", "1", "2", {"cpu_time", "cpu_time_limit"}},
+      {"tolerance", "1", "0.1", {"tolerence", "atol", "float_tolerance"}},
+      {"checker", R"("pass")", R"("pass")", {"cheker", "special_judge"}},
+      {"fail_fast", "true", "true", {"failfast", "fail-fast"}}};
   for (const auto& [own, own_value, value, names] : families) {
     for (const std::string& name : names) {
       const std::string member = fmt::format(R"("{}": {})", name, value);
@@ -58,7 +67,7 @@ TEST_CASE("a check that husk doesn't make is refused, whatever else the job has"
   for (const std::string member :
        {R"("expect_stderr": "")", R"("expected_exit_code": 1)", R"("expectedReturnCode": "2")",
         R"("expected_exception": "ValueError")", R"("should_fail": true)", R"("stdout_contains": "a")",
-        R"("expect_files": {})", R"("memory_limit_mb": 64)"}) {
+        R"("expect_files": {})"}) {
     CHECK_THAT(complaint(job_with(member + R"(, "test": "", "expect_stdout": "")")),
                contains("a check that husk doesn't make"));
   }

@@ -49,7 +49,7 @@ TEST_CASE("a JUnit report is whole while the batch runs, and however it ends", "
 }
 
 TEST_CASE("a job that is cancelled before it has a report fails without an exception") {
-  CHECK(batch::why_failed({}, {}, {.outcome = Outcome::cancelled}, {Category::network}));
+  CHECK(judge::why_failed({.fail_on = {Category::network}}, {.outcome = Outcome::cancelled}));
 }
 
 TEST_CASE("no output of a batch replaces a file of another kind") {

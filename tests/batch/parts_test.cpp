@@ -6,7 +6,7 @@
 #include "batch/identity.hpp"
 #include "batch/results_file.hpp"
 #include "batch/window.hpp"
-#include "judge/verdict.hpp"
+#include "judge/compare.hpp"
 #include "support/errors.hpp"
 #include "support/sandbox.hpp"
 #include "support/temp_folder.hpp"
@@ -116,9 +116,7 @@ TEST_CASE("a batch that is called wrongly is refused before it changes a file") 
 
 TEST_CASE("expected output ignores trailing white space and line-end style, and nothing else") {
   const auto fault = [](const std::string& expected, const std::string& out) {
-    return batch::why_failed({.expect_stdout = expected}, {},
-                             {.outcome = Outcome::exited, .exit_code = 0, .out = out})
-        .value_or("");
+    return judge::compare_output(expected, out, {}).value_or("");
   };
   CHECK(fault("a\r\nb\rc", "a \t\nb\nc\n\n").empty());
   CHECK(fault("", "\n").empty());

@@ -28,11 +28,6 @@ void compare_with_library(std::string_view input) {
   require(nlohmann::json::parse(ours) == nlohmann::json::parse(input), "JSON keeps its meaning");
 }
 
-auto fields_of(const BatchJob& job) {
-  return std::tie(job.id, job.code, job.input, job.args, job.env, job.files, job.timeout, job.test,
-                  job.expect_stdout);
-}
-
 }  // namespace
 
 std::size_t jobs(std::string_view input) {
@@ -50,7 +45,7 @@ std::size_t jobs(std::string_view input) {
   if (entry.report.error) return 0;
   require(!entry.job.script, "a job with no folder names no host path");
   const BatchJob again = json::read_job(json::parse(json::to_text(json::job_object(entry.job))));
-  require(fields_of(again) == fields_of(entry.job), "a job is the same when written and read again");
+  require(again == entry.job, "a job is the same when written and read again");
   return 1;
 }
 

@@ -84,6 +84,7 @@ class Waiting:
         preloaded = preload(settings["preload"])
         if settings["template"]:
             extras.warm = extras.load("warm").WarmModules()
+            extras.load("call")
         self._audit = extras.load("audit") if settings["observe"] else None
         if buffered:
             extras.load("last_words").arrange(native, settings["last_words"])
@@ -105,7 +106,7 @@ class Waiting:
         os.write(CONTROL, b"%d %d %s" % (os.getpid(), time.process_time_ns(), self._facts))
 
     def take_job(self) -> object:
-        """Returns the script's importer, which only a job with a test has."""
+        """Returns the script's importer, which only a job with a test or a call has."""
         job, extras, importer = receive(), self._extras, None
         if self._audit:
             self._audit.move_channel(CONTROL)
@@ -119,7 +120,7 @@ class Waiting:
         getattr(sys, "orig_argv", [])[1:] = sys.argv
         if job["test"]:
             ending = self._quick_exit.expect if self._quick_exit else lambda code: None
-            importer = extras.load("test").arrange(job["test"], TEST_REPORT, extras.load, ending)
+            importer = extras.load("test").arrange(job["test"], job["call"], TEST_REPORT, extras.load, ending)
         elif self._quick_exit:
             self._quick_exit.follow_script()
         os.closerange(CONTROL, STDIN_PIPE + 1)

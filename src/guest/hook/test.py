@@ -1,6 +1,7 @@
 """Runs a job's program and then its test, in one namespace, and reports to the supervisor.
 
-Plain asserts are judged here, with no import. Any other test goes to hook/test_suite.py.
+Plain asserts are judged here, with no import. Any other test goes to hook/test_suite.py, and a job's
+call, which takes the place of a test, to hook/call.py.
 """
 
 import os
@@ -54,19 +55,20 @@ def frames(error: BaseException) -> "list[TracebackType]":
 
 
 class Trial:
-    """One program under one test."""
+    """One program under one test or call."""
 
     path = PATH
     frames = staticmethod(frames)
 
-    def __init__(self, secret: bytes, load: "Callable[[str], Any]") -> None:
+    def __init__(self, secret: bytes, load: "Callable[[str], Any]", call: str) -> None:
         self._secret = secret
+        self._call = call
         self._pid = getpid()
         self.load = load
         self.script = sys.argv[0]
         self.module = sys.modules["__main__"]
         self.name = self._name()
-        self.source = read(PATH)
+        self.source = b"" if call else read(PATH)
         self.failed = False
 
     def fail(self, reason: str, state: bytes = b"failed") -> None:
@@ -98,7 +100,10 @@ class Trial:
     def run(self) -> int:
         """Returns the exit code."""
         try:
-            self._run()
+            if self._call:
+                self.load("call").run(self, self._call)
+            else:
+                self._run()
         except SystemExit:
             raise  # With no report, the host knows that the test didn't reach its end.
         except BaseException as error:
@@ -119,17 +124,22 @@ class Trial:
         # PYTHONOPTIMIZE would strip the asserts.
         test = compile(self.source, PATH, "exec", dont_inherit=True, optimize=0)
         suite = None if is_plain(test, self.source) else self.load("test_suite").Suite(self)
-        program = compile(read(self.script), self.script, "exec", dont_inherit=True)
-        namespace, execute = vars(self.module), exec
-        loader = sys.modules["_frozen_importlib_external"].SourceFileLoader("__main__", self.script)
-        namespace.update(__name__=self.name, __file__=self.script, __cached__=None, __loader__=loader)
-        sys.modules[self.name] = self.module
-        execute(program, namespace)
+        execute = exec
+        namespace = self.run_program()
         namespace["__name__"] = "__main__"
         if suite:
             suite.run()
         else:
             execute(test, namespace)
+
+    def run_program(self) -> "dict[str, Any]":
+        program = compile(read(self.script), self.script, "exec", dont_inherit=True)
+        namespace = vars(self.module)
+        loader = sys.modules["_frozen_importlib_external"].SourceFileLoader("__main__", self.script)
+        namespace.update(__name__=self.name, __file__=self.script, __cached__=None, __loader__=loader)
+        sys.modules[self.name] = self.module
+        exec(program, namespace)
+        return namespace
 
     def _name(self) -> str:
         """The name that would import the program, or else the one that multiprocessing knows it by."""
@@ -147,7 +157,7 @@ class Trial:
 
 
 def arrange(
-    secret: bytes, report: int, load: "Callable[[str], Any]", expect_exit: "Callable[[int], None]"
+    secret: bytes, call: str, report: int, load: "Callable[[str], Any]", expect_exit: "Callable[[int], None]"
 ) -> object:
     """Has CPython call the trial in place of the script, once its start-up is complete.
 
@@ -155,8 +165,9 @@ def arrange(
     into `runpy`.
     """
     os.dup2(report, REPORT, inheritable=False)
-    os.rename("/tmp/work/.husk-test.py", PATH)
-    trial = Trial(secret, load)
+    if not call:
+        os.rename("/tmp/work/.husk-test.py", PATH)
+    trial = Trial(secret, load, call)
     real_runpy = sys.modules.get("runpy")
 
     def take_over(*_: object) -> None:

@@ -58,11 +58,12 @@ class Job:
 
     def run(self, watcher: Watcher | None) -> None:
         request, interpreter = self._request, self._interpreter
-        secret = test_report.new_secret() if request["test"] == b"1" else b""
+        secret = test_report.new_secret() if request["test"] == b"1" or request.all("function") else b""
         interpreter.tell(
             {
                 "argv": [WORK + b"/" + request["script"], *request.all("arg")],
                 "test": secret,
+                "call": b"".join(request.all("function")).decode(),
                 "stdin_follows": request["stdin_follows"] == b"1",
                 "merge": request["merge"] == b"1",
             }

@@ -1,0 +1,44 @@
+"""Runs a job's checker.py. Python would exit with 1 at an uncaught exception, which reads as a rejection."""
+
+import _thread
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+CRASHED = 70
+
+
+def crash(error: BaseException) -> "NoReturn":
+    try:
+        sys.__excepthook__(type(error), error, error.__traceback__)
+        sys.stderr.flush()
+    finally:
+        os._exit(CRASHED)
+
+
+def crash_with_thread(ending: "_thread._ExceptHookArgs") -> None:
+    if ending.exc_value and not isinstance(ending.exc_value, SystemExit):
+        crash(ending.exc_value)
+
+
+def run() -> None:
+    vars(_thread)["_excepthook"] = crash_with_thread  # `threading` takes it from there when it is imported.
+    if "threading" in sys.modules:
+        vars(sys.modules["threading"])["excepthook"] = crash_with_thread
+    path = sys.argv[0] = os.path.abspath("checker.py")
+    module = sys.modules["__main__"] = type(sys)("__main__")
+    module.__file__ = path
+    try:
+        with open(path, "rb") as file:
+            code = compile(file.read(), path, "exec")
+        exec(code, vars(module))
+    except SystemExit:
+        raise
+    except BaseException as error:
+        crash(error)
+
+
+run()
