@@ -6,6 +6,7 @@
 #include "support/catch.hpp"
 #include "support/errors.hpp"
 #include "support/sandbox.hpp"
+#include "text/strings.hpp"
 
 namespace husk::test {
 namespace {
@@ -59,6 +60,22 @@ TEST_CASE("a reused container gives what a new interpreter gives", "[engine][poo
     CHECK(!(expected.out + expected.err).empty() + expected.files.size() > 0);
     CHECK(all_that_shows(pool.run(job)) == all_that_shows(expected));
   }
+}
+
+TEST_CASE("the shortcuts are taken for an ordinary program", "[engine][pool][python]") {
+  // Only the shutdown raises these events, and only a module that wasn't warm runs code.
+  const std::string program = R"py(
+import os, sys
+sys.addaudithook(lambda event, _, write=os.write: event.startswith(("cpython.", "exec")) and write(1, b"slow"))
+import collections, json, random, re, typing
+class Shape(typing.List[int]): pass
+)py";
+  PoolOptions options = one_container(true);
+  Pool pool(options);
+  CHECK(pool.run(in_new_interpreter({.code = program})).out.starts_with("slow"));
+  const bool forks = !text::contains(options.runtime, "runsc");
+  CHECK(pool.run({.code = program}).out.empty() == forks);
+  CHECK(pool.run({.code = program + "1 / 0"}).out.empty() == forks);
 }
 
 TEST_CASE("a script of any name gets the waiting interpreter", "[engine][pool][python]") {

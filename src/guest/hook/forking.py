@@ -17,7 +17,7 @@ STREAMS = 6
 
 
 def serve(native: "Any", announce: "Any") -> None:
-    """Returns in each fork, and never in the template."""
+    """Returns in each fork, and never in the template. `announce` is the last step before the first fork."""
     prctl, socket = native.function("prctl"), native.import_unseen("_socket")
     # `os.wait4` would import a module. These are an int, and a struct rusage.
     wait4, status, usage = native.function("wait4"), (native.Word * 1)(), (native.Word * 18)()

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 MANY_BLOCKS = 200_000  # Listing more objects than this would cost time and memory.
 RETURN = compile("", "", "exec").co_code[-2]  # The last instruction of any module.
-STANDARD: "frozenset[str]" = getattr(sys, "stdlib_module_names", frozenset())
+# Through ctypes a script can give the shutdown any work.
+STANDARD: "frozenset[str]" = getattr(sys, "stdlib_module_names", frozenset()) - {"ctypes", "_ctypes"}
 
 
 def descriptors() -> int:

@@ -78,7 +78,7 @@ class Waiting:
     def __init__(self, settings: "dict[str, Any]") -> None:
         self._extras = extras = Extras(settings["extras"])
         pooled, buffered = settings["pooled"], "PYTHONUNBUFFERED" not in os.environ
-        self._native = native = extras.load("native") if pooled or buffered else None
+        native = extras.load("native") if pooled or buffered else None
         self._quick_exit = extras.load("quick_exit").QuickExit(native, extras.imported) if pooled else None
         sys.meta_path.insert(0, extras)
         preloaded = preload(settings["preload"])
@@ -95,12 +95,17 @@ class Waiting:
         if pooled:
             extras.load("test")
             compile("", "", "exec")  # The first call builds the types of `ast`.
-        forking = extras.load("forking") if settings["template"] else None
-        if self._quick_exit:
-            self._quick_exit.freeze(bool(preloaded))
-        if forking:
-            forking.serve(self._native, self._announce)
-        self._announce()
+
+        def become_ready() -> None:
+            if self._quick_exit:
+                self._quick_exit.freeze(bool(preloaded))
+            self._announce()
+
+        if settings["template"]:
+            extras.load("forking").serve(native, become_ready)
+            self._announce()
+        else:
+            become_ready()
 
     def _announce(self) -> None:
         os.write(CONTROL, b"%d %d %s" % (os.getpid(), time.process_time_ns(), self._facts))
