@@ -20,8 +20,9 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
   set(CMAKE_CXX_EXTENSIONS OFF)
   add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion $<$<BOOL:${HUSK_WERROR}>:-Werror>)
-  # GCC 12 reports impossible overlaps inside std::string (GCC bug 105329).
-  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+  # GCC 12 reports impossible overlaps inside std::string (GCC bug 105329), and reads of an empty
+  # std::optional that never happen (80635).
+  add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
 endif()
 
 include(cmake/dependencies.cmake)

@@ -21,6 +21,14 @@ else()
   set(husk_origin $ORIGIN)
 endif()
 
+# husk_optimise(TARGET LEVEL) lowers a release build's -O3, which doubles the time to compile code that mostly
+# waits for containers. A parent project's or a packager's build type keeps its own level.
+function(husk_optimise target level)
+  if(PROJECT_IS_TOP_LEVEL)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O${level}>)
+  endif()
+endfunction()
+
 # husk_set_up(TARGET) is for all that is compiled from src/.
 function(husk_set_up target)
   if(NOT DEFINED CMAKE_POSITION_INDEPENDENT_CODE)
@@ -28,6 +36,7 @@ function(husk_set_up target)
     set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   endif()
   set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  husk_optimise(${target} 1)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                        PRIVATE ${PROJECT_SOURCE_DIR}/src)

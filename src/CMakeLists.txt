@@ -13,6 +13,7 @@ list(REMOVE_ITEM sources ${plumbing} ${audit} ${front_ends})
 # Built on the public API alone, and not exported: each shared library and the command has a copy.
 add_library(husk_plumbing OBJECT ${plumbing})
 husk_set_up(husk_plumbing)
+husk_optimise(husk_plumbing 2)  # All JSON and text goes through it.
 
 husk_add_library(husk husk ${sources} $<TARGET_OBJECTS:husk_plumbing>)
 husk_embed(husk husk::guest ${CMAKE_CURRENT_SOURCE_DIR}/guest)
