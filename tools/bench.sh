@@ -13,17 +13,17 @@ environment() {
 }
 
 bench() {
-  install_packages python3-pip python3-venv
+  install_packages python3-pip python3-venv bubblewrap
   build_with_image husk_cli husk_bench
   "$build/husk" image build --from-host --python /usr/bin/python3
   ensure_data_image
   environment bare
   environment data "$("$build/husk" image ls | grep '^husk-test-data' | grep -o 'pandas==[^ ]*')"
   environment peers 'llm-sandbox[docker]==0.3.46' epicbox==1.1.0 'urllib3<2'
-  local tasks=()
-  if [ $# -gt 0 ]; then
-    tasks=("$build/bench/tasks.jsonl")
-    gzip --decompress --force --stdout "$1" >"${tasks[0]}"
-  fi
-  "$build/tests/bench/husk_bench" "$build/bench" "$root" "${ROUNDS:-30}" "${tasks[@]}"
+  local file tasks=()
+  for file in "$@"; do
+    tasks+=("$build/bench/$(basename "$file" .gz)")
+    gzip --decompress --force --stdout "$file" >"${tasks[-1]}"
+  done
+  "$build/tests/bench/husk_bench" "$build/bench" "$root" "${ROUNDS:-30}" "${PARTS:-all}" "${tasks[@]}"
 }

@@ -38,5 +38,5 @@ sanitize() {
 
 soak() {
   build_with_image husk_cli husk_soak
-  "$build/tests/soak/husk_soak" "${1:-1000}"
+  "$build/tests/soak/husk_soak" "${1:-1000}" "${@:2}"
 }

@@ -1,4 +1,4 @@
-add_executable(husk_soak EXCLUDE_FROM_ALL leftovers.cpp soak.cpp ../support/sandbox.cpp ../support/temp_folder.cpp
+add_executable(husk_soak EXCLUDE_FROM_ALL leftovers.cpp soak.cpp kinds.cpp ../support/sandbox.cpp ../support/temp_folder.cpp
                                           ../support/wrapper.cpp)
 target_include_directories(husk_soak PRIVATE .. ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(husk_soak PRIVATE husk::husk fmt::fmt Threads::Threads)
