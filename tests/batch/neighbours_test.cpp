@@ -77,16 +77,18 @@ TEST_CASE("husk run says that a script was starved and keeps its wall time", "[e
 
 TEST_CASE("husk run says that a script's memory was full at the time limit", "[engine]") {
   const char* const code = R"(
-import time
-held = []
-def room():
-    for limit, used in [("memory.max", "memory.current"), ("memory/memory.limit_in_bytes", "memory/memory.usage_in_bytes")]:
-        try: return int(open("/sys/fs/cgroup/" + limit).read()) - int(open("/sys/fs/cgroup/" + used).read())
-        except OSError: pass
-while room() > 2 << 20: held.append(b"x" * (1 << 18))
+import os, time
+v2 = os.path.exists("/sys/fs/cgroup/memory.stat")
+read = lambda name: open("/sys/fs/cgroup/" + ("" if v2 else "memory/") + name).read().split()
+def held_for_good():
+    counts = read("memory.stat")
+    files = sum(int(counts[counts.index(key) + 1]) for key in ("active_file", "inactive_file"))
+    return int(read("memory.current" if v2 else "memory.usage_in_bytes")[0]) - files
+held = [b"x" * (200 << 20)]
+while held_for_good() < 252 << 20: held.append(b"x" * (1 << 18))
 time.sleep(60)
 )";
-  const auto finished = run_cli({"run", "-c", code, "--timeout=3", "--memory=64m"});
+  const auto finished = run_cli({"run", "-c", code, "--timeout=5", "--memory=256m"});
   CHECK(finished.status == 124);
   CHECK_THAT(finished.err, contains("memory full") && contains("--memory") && !contains("--timeout"));
 }

@@ -56,14 +56,16 @@ struct Fault {
 };
 
 /// Runs them side by side, since most only wait. Only cleanup_failed may leave a container.
-void check_faults(const std::vector<Fault>& faults) {
+void check_faults(std::vector<Fault> faults, bool pooled = false) {
+  CAPTURE(pooled);
+  for (Fault& fault : faults) fault.plan.pooled = pooled;
   StandIn docker;
   const LeakWatch leaks;
   std::vector<std::future<Observed>> runs;
   for (const Fault& fault : faults) {
     runs.push_back(std::async(std::launch::async, [&] { return docker.run(fault.plan, fault.options); }));
     // Starting all at once would eat into their deadlines.
-    runs.back().wait_for(fault.bound == 0s ? 2s : 200ms);
+    runs.back().wait_for(fault.bound == 0s && !pooled ? 2s : 200ms);
   }
   std::size_t reported = 0;
   for (std::size_t i = 0; i < faults.size(); ++i) {
@@ -99,7 +101,7 @@ TEST_CASE("a client that ends at any stage or inside any frame is sandbox_failed
   // The result is whole by then.
   for (const char* then : {"die", "desert"}) faults.push_back({{.then = then}, "exited", 1s});
   faults.push_back({{after_go(""), "die", "saw-oom"}, "out_of_memory"});
-  check_faults(faults);
+  check_faults(faults, GENERATE(false, true));
 }
 
 TEST_CASE("frames that are oversized or out of order or senseless are sandbox_failed", "[faults]") {
@@ -130,7 +132,7 @@ TEST_CASE("frames that are oversized or out of order or senseless are sandbox_fa
   rejected(after_go(file + done), "another size");
   rejected(after_go(file + frame(Type::data, "abcde") + done), "another size");
   rejected(after_go(exit_frame() + fields_frame(Type::file, "name=a size=99999999999")), "more files");
-  check_faults(faults);
+  check_faults(faults, GENERATE(false, true));
 }
 
 TEST_CASE("an engine that dies or hangs at any stage ends the run in bounded time", "[faults][slow]") {
@@ -167,6 +169,7 @@ TEST_CASE("a failed cleanup keeps the message of the breakdown before it, at any
 }
 
 TEST_CASE("cancelling ends a run that hangs at any stage", "[faults][threads]") {
+  const bool pooled = GENERATE(false, true);
   const CancelToken token;
   std::vector<Fault> faults;
   for (const std::size_t stage : stages()) {
@@ -176,7 +179,7 @@ TEST_CASE("cancelling ends a run that hangs at any stage", "[faults][threads]") 
     std::this_thread::sleep_for(1s);
     token.cancel();
   });
-  check_faults(faults);
+  check_faults(faults, pooled);
   canceller.wait();
 }
 

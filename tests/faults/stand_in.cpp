@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "pool/lender.hpp"
 #include "run/sandbox.hpp"
 #include "support/sandbox.hpp"
 
@@ -61,7 +62,14 @@ std::function<Result()> StandIn::prepare(const Plan& plan, Options options) {
   for (std::size_t i = 0; i < plan.answers.size(); ++i) {
     folder_.write(fmt::format("{}/answer-{}", options.image, i), plan.answers[i]);
   }
-  return [options] { return run::detonate({}, options, {.check_guards = false}); };
+  if (!plan.pooled) return [options] { return run::detonate({}, options, {.check_guards = false}); };
+  return [options] {
+    const ContainerOptions container = options.container();
+    pool::Lender lender(
+        {engine::driver_for(container.engine), container, {.pooled = true}, {.check_guards = false}},
+        {.size = 1, .expected_jobs = 1});
+    return lender.run(std::make_shared<pool::Ticket>(options.job(), options.handles(), container));
+  };
 }
 
 Observed StandIn::run(const Plan& plan, Options options) {

@@ -35,6 +35,7 @@ struct Plan {
   std::vector<std::string> answers = sound_answers();  ///< To survey, prepare and go, as far as they reach.
   std::string then = "finish";                         ///< What `docker run` does after its last answer.
   std::string engine = "works";                        ///< What becomes of the other commands.
+  bool pooled = false;                                 ///< The run goes through a pool of its own.
 };
 
 /// A `docker` at the front of PATH that needs no engine and runs no code. Its containers are files.
