@@ -1,4 +1,6 @@
-// Runs the README's examples as they stand.
+// Runs the manual's examples as they stand, and follows its links.
+#include <fmt/format.h>
+
 #include <filesystem>
 
 #include "support/catch.hpp"
@@ -12,9 +14,9 @@ namespace {
 
 using Lines = std::vector<std::string>;
 
-/// The README's fenced blocks in one language. A line that ends in a backslash is joined to the next.
-std::vector<Lines> blocks(const std::string& language) {
-  const std::string readme = read_file(in_checkout("README.md"));
+/// A page's fenced blocks in one language. A line that ends in a backslash is joined to the next.
+std::vector<Lines> blocks(const std::string& page, const std::string& language) {
+  const std::string readme = read_file(in_checkout(page));
   std::vector<Lines> found;
   bool inside = false;
   for (const std::string_view line : text::split(readme, "\n")) {
@@ -36,18 +38,34 @@ std::string after(const std::string& line, std::string_view marker) {
   return start == std::string::npos ? "" : line.substr(start + marker.size());
 }
 
-TEST_CASE("the C++ in the README prints what its comments say", "[engine][docs]") {
-  const auto programs = blocks("cpp");
+TEST_CASE("the C++ in the manual prints what its comments say", "[engine][docs]") {
+  const std::filesystem::path page = GENERATE("README.md", "docs/library.md", "docs/pool.md");
+  auto programs = blocks(page, "cpp");
+  std::erase_if(programs, [](const Lines& lines) { return !lines.front().starts_with("#include"); });
   REQUIRE(!programs.empty());
   for (std::size_t index = 0; index < programs.size(); ++index) {
     std::string promised;
     for (const std::string& line : programs[index]) {
       if (text::contains(line, "std::cout")) promised += after(line, "  // ") + "\n";
     }
-    const auto finished = process::run({{HUSK_README_PROGRAMS "/readme_" + std::to_string(index + 1)}});
+    const auto finished =
+        process::run({{fmt::format("{}/{}_{}", HUSK_README_PROGRAMS, page.stem().string(), index + 1)}});
     CAPTURE(index, finished.err);
     CHECK(finished.status == 0);
     CHECK(finished.out == promised);
+  }
+}
+
+TEST_CASE("each link in the manual leads to a file", "[docs]") {
+  std::vector<std::filesystem::path> pages{in_checkout("README.md"), in_checkout("CHANGELOG.md")};
+  for (const auto& entry : std::filesystem::directory_iterator(in_checkout("docs"))) pages.push_back(entry);
+  for (const std::filesystem::path& page : pages) {
+    for (std::string rest = after(read_file(page), "]("); !rest.empty(); rest = after(rest, "](")) {
+      const std::string target = rest.substr(0, rest.find_first_of("#)"));
+      if (text::contains(target, " ")) continue;  // A lambda's parameters.
+      CAPTURE(page, target);
+      CHECK((target.starts_with("https://") || std::filesystem::exists(page.parent_path() / target)));
+    }
   }
 }
 
@@ -58,7 +76,7 @@ TEST_CASE("the shell commands in the README work", "[engine][docs]") {
     std::filesystem::copy(in_checkout(name), folder.path() / name, std::filesystem::copy_options::recursive);
   const std::string path = std::filesystem::path(HUSK_CLI).parent_path().string() + ":" + variable("PATH");
   int count = 0;
-  for (const Lines& block : blocks("sh")) {
+  for (const Lines& block : blocks("README.md", "sh")) {
     for (const std::string& line : block) {
       // CI runs ./dev itself, and from here it would run this test again.
       if (line.starts_with("./dev ") || line.starts_with('#')) continue;
