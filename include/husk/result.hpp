@@ -45,7 +45,7 @@ struct Result {
   std::optional<Size> peak_memory{};  ///< The largest process's resident size.
 
   /// Of the duration, how long the host kept the script waiting for a CPU or for husk. Empty for a very short
-  /// run.
+  /// run, and under gVisor.
   std::optional<Seconds> starved{};
   bool out_of_cpu_time = false;  ///< It timed out by Job::cpu_time.
   bool thrashing = false;        ///< It timed out with its memory full, which slows a script to a crawl.

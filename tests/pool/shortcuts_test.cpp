@@ -3,6 +3,7 @@
 
 #include <fstream>
 
+#include "engine/traits.hpp"
 #include "support/catch.hpp"
 #include "support/errors.hpp"
 #include "support/sandbox.hpp"
@@ -95,7 +96,8 @@ TEST_CASE("a timeout leaves a reused container clean and in use", "[engine][pool
                      "import os, socket\n"
                      "print(socket.gethostname(), os.listdir(), sum(map(str.isdigit, os.listdir('/proc'))))"};
   const std::string before = pool.run(look).out;
-  CHECK(before.ends_with(" ['main.py'] 3\n"));
+  const bool has_template = engine::runtime_traits(here().runtime).shields_peers;
+  CHECK(before.ends_with(has_template ? " ['main.py'] 3\n" : " ['main.py'] 2\n"));
   const Job endless{.code = "import os, time; open('f', 'w'); os.fork(); time.sleep(30)", .timeout = 200ms};
   CHECK(pool.run(endless).timed_out());
   CHECK(pool.run(look).out == before);

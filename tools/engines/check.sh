@@ -16,6 +16,9 @@ HUSK_RUNTIME='' "$build/husk" image build --from-host --python /usr/bin/python3
 proof=$("$build/husk" prove --timeout 20) || { echo "$proof"; exit 1; }
 grep -o '^.* claims held' <<<"$proof"
 # The others differ from one of these only in how a container is asked for.
-if [[ $engine =~ ^(docker|userns|gvisor|podman)$ ]]; then "$build/tests/husk_tests" '[gate],[python],[portable]'; fi
+case $engine in
+  docker | userns | podman) "$build/tests/husk_tests" '[gate],[python],[portable]' ;;
+  gvisor) "$build/tests/husk_tests" '[gate],[python]~[observe],[portable]' ;; # It can't watch system calls.
+esac
 left=$("$client" ps --all --quiet)
 [ -z "$left" ] || { echo "containers are left: $left"; exit 1; }

@@ -36,7 +36,10 @@ def _empty(top: bytes) -> None:
 
 
 def _sockets() -> int:
-    return int((paths.read_again(b"/proc/net/sockstat") or b"sockets: used 0").split()[2])
+    if counts := paths.read_again(b"/proc/net/sockstat"):
+        return int(counts.split()[2])
+    # gVisor has no such count. But only a Unix socket can keep another alive in flight.
+    return paths.read_again(b"/proc/net/unix").count(b"\n")
 
 
 def _loopback_was_used() -> bool:

@@ -66,7 +66,8 @@ class Starvation:
         # The job waits for the supervisor too, to take its output and to answer watched calls.
         wanted = (self._job_wanted, _wanted(b"/proc/1") - self._supervisor_before) if measured else ()
         waited = sum(max(0, seconds - got) for seconds in wanted)
-        self.seconds = max(0, min(waited + self.held, now - self._started - got))
+        if self._supervisor_before or self.held:  # gVisor doesn't say how long a thread has waited.
+            self.seconds = max(0, min(waited + self.held, now - self._started - got))
         self.due = now + max(_INTERVAL, min(50 * (time.process_time() - cpu_before), _FROZEN))
         return now
 
