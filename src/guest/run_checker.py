@@ -9,6 +9,14 @@ if TYPE_CHECKING:
     from typing import NoReturn
 
 CRASHED = 70
+STARTS = (
+    "subprocess.Popen",
+    "os.system",
+    "os.posix_spawn",
+    "os.fork",
+    "_thread.start_new_thread",
+    "_thread.start_joinable_thread",
+)
 
 
 def crash(error: BaseException) -> "NoReturn":
@@ -24,6 +32,16 @@ def crash_with_thread(ending: "_thread._ExceptHookArgs") -> None:
         crash(ending.exc_value)
 
 
+class Reading:
+    """Notes whether the checker can have seen the program's answer."""
+
+    seen = False
+
+    def __call__(self, event: str, details: "tuple[object, ...]") -> None:
+        if event in STARTS or (event == "open" and "actual" in str(details[0])):
+            self.seen = True
+
+
 def run() -> None:
     vars(_thread)["_excepthook"] = crash_with_thread  # `threading` takes it from there when it is imported.
     if "threading" in sys.modules:
@@ -34,7 +52,12 @@ def run() -> None:
     try:
         with open(path, "rb") as file:
             code = compile(file.read(), path, "exec")
+        sys.addaudithook(reading := Reading())
         exec(code, vars(module))
+        # A `check()` that nothing calls would accept every answer.
+        defined = [part.co_name for part in code.co_consts if isinstance(part, type(code))]
+        if not reading.seen and (names := [name for name in defined if not name.startswith("<")]):
+            raise RuntimeError(f"it defines {names[0]}, and ended without opening the file 'actual'")
     except SystemExit:
         raise
     except BaseException as error:

@@ -73,7 +73,9 @@ TEST_CASE("a call's value comes back as JSON, whatever the program prints", "[en
       {call_of("make", R"(["[{1}]"])", "[[1]]"), "type set, which JSON can't hold"},
       {call_of("make", R"(["{(1, 2): 3}"])", "{}"), "JSON can't hold the return value: keys must be"},
       {call_of("make", R"j(["(x := [], x.append(x))"])j", "[]"), "Circular reference"},
-      {call_of("make", R"(["1 / 0"])", "1"), "ZeroDivisionError at line 12 of the program (make)"},
+      {call_of("make", R"(["1 / 0"])", "1"),
+       "ZeroDivisionError at line 12 of the program (make): division by zero"},
+      {call_of("make", "[]", "1"), "TypeError: make() missing 1 required"},
       {call_of("make", R"j(["os._exit(0)"])j", "null"), "exited before the call returned"},
       {call_of("pair", "[]", "1"), "defines no pair, only Solution.pair"},
       {call_of("Solution.absent", "[]", "1"), "defines no Solution.absent"},
@@ -150,20 +152,21 @@ TEST_CASE("a checker decides in a container of its own, and one that breaks give
       "i, e, a = (open(n).read() for n in ('input', 'expected', 'actual'))\n"
       "assert i == a.strip()\nif sorted(a.split()) != e.split(): raise SystemExit('not those words')";
   std::string jobs = job(sorts) + job(sorts);
-  for (const char* broken : {"1 / 0", "def", "raise SystemExit(2)", "while True: pass",
-                             "import threading; threading.Thread(target=lambda: 1 / 0).start()"})
+  for (const char* broken :
+       {"1 / 0", "def", "raise SystemExit(2)", "while True: pass",
+        "import threading; threading.Thread(target=lambda: 1 / 0).start()", "def check(): return False"})
     jobs += job(broken);
   const auto finished = run_cli({"batch", folder.write("jobs", jobs), "--jobs=1", "--reuse", "--timeout=1"},
                                 "", {"PATH=" + wrapper.path()});
   INFO(finished.out);
   CHECK(finished.status == 125);
   CHECK(column(finished.out, "/cases/1/passed") ==
-        json{true, true, nullptr, nullptr, nullptr, nullptr, nullptr});
+        json{true, true, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr});
   CHECK(column(finished.out, "/cases/2/reason")[1] == "the checker rejected it: not those words");
   const json errors = column(finished.out, "/error/message");
   std::size_t line = 2;
   for (const char* cause : {"crashed: ZeroDivisionError", "crashed: SyntaxError", "exited with code 2",
-                            "timed out", "crashed: Zero"})
+                            "timed out", "crashed: Zero", "it defines check"})
     CHECK_THAT(errors.at(line++).dump(),
                contains("case '2': the checker gave no verdict") && contains(cause));
   std::set<std::pair<bool, bool>> kinds;

@@ -94,3 +94,8 @@ def run(trial: "Trial", path: str) -> None:
             close(VALUE)
     except Unfit as reason:
         trial.fail(str(reason))
+    except Exception as error:
+        # Unlike a test's, this message can't hold the answer. Only one case's stderr is kept.
+        if getpid() == pid and (message := str(error)):
+            trial.fail(f"{trial.explain(error)}: {message}")
+        raise
