@@ -37,7 +37,7 @@ class Interpreter:
             (their_in, self.stdin), (self.stdout, their_out), (self.stderr, their_err) = (
                 os.pipe() for _ in range(3)
             )
-            self._stdin_file = os.memfd_create("stdin")
+            self._stdin_file = system.memory_file(b"stdin")
         their_file = paths.at(os.open, b"/proc/self/fd/%d" % self._stdin_file, os.O_RDONLY)
         self.control, their_control = (end.detach() for end in socket.socketpair())
         self.test_report, their_report = os.pipe()

@@ -17,6 +17,7 @@ else:  # The public modules import enum and more.
 
 PR_SET_DUMPABLE, PR_GET_DUMPABLE, PR_SET_SECCOMP, PR_GET_NO_NEW_PRIVS = 4, 3, 22, 39
 RLIMIT_CORE, RLIMIT_NPROC, RLIMIT_NOFILE = 4, 6, 7
+_MFD_CLOEXEC = 1
 
 libc = ctypes.CDLL(None, use_errno=True)
 
@@ -32,6 +33,11 @@ def checked(result: int, call: str) -> int:
 
 def prctl(option: int, first: int = 0, second: int = 0) -> int:
     return checked(libc.prctl(option, *map(ctypes.c_ulong, (first, second, 0, 0))), "prctl")
+
+
+def memory_file(name: bytes) -> int:
+    """A Python that was built for an old C library, as conda's is, has no `os.memfd_create`."""
+    return checked(libc.memfd_create(name, _MFD_CLOEXEC), "memfd_create")
 
 
 def hard_limit(resource: int) -> int:
