@@ -14,6 +14,7 @@ int main(int argc, char** argv) try {
   for (const auto& [name, measure] : {std::pair{"latency", &measure_latency},
                                       {"observing", &measure_observing},
                                       {"streams", &measure_streams},
+                                      {"cases", &measure_cases},
                                       {"rates", &measure_rates}}) {
     if (parts == "all" || husk::text::contains(parts, name)) measure(setup);
     std::fflush(stdout);
