@@ -16,7 +16,7 @@ die() {
 
 await() {
   for _ in {1..600}; do
-    "$@" &>/dev/null && return
+    "$@" &>/dev/null && return 0 # In a trap, a bare return has the status that led there.
     sleep 0.1
   done
   tail "$state/log" >&2 || true
@@ -27,7 +27,9 @@ remove_cgroup() { [ ! -d "$1" ] || find "$1" -depth -type d -exec rmdir {} +; }
 
 clean_up() {
   local folder
+  trap '' HUP INT TERM
   [ -z "$(jobs -pr)" ] || kill -KILL "$holder"
+  wait 2>/dev/null
   # After a kill, the processes inside take a moment to go.
   for folder in /sys/fs/cgroup/"${state##*/}" /sys/fs/cgroup/*/"${state##*/}"; do
     await remove_cgroup "$folder"
@@ -98,8 +100,13 @@ END
     /var/lib/containers/storage /run/containers/storage >"$state/storage.conf"
   export CONTAINERS_CONF=$state/containers.conf CONTAINERS_STORAGE_CONF=$state/storage.conf
   export PODMAN_IGNORE_CGROUPSV1_WARNING=1
-  ln -s "$conda/bin/podman" "$state/bin/"
-  trap 'podman rm --all --force --time 0 >/dev/null' EXIT # Or their cgroups would stay.
+  # It has no setting for the cgroups' parent.
+  cat >"$state/bin/podman" <<END
+#!/bin/bash
+case \$1 in run | create) set -- "\$1" --cgroup-parent=/${state##*/} "\${@:2}" ;; esac
+exec "$conda/bin/podman" "\$@"
+END
+  chmod +x "$state/bin/podman"
 }
 
 if [ -z "${HUSK_ENGINE_STATE:-}" ]; then
