@@ -29,7 +29,9 @@ def descriptors() -> int:
 class QuickExit:
     def __init__(self, native: "Any", imported: "set[str]") -> None:
         """`imported` is kept up with the modules that the job loads from files."""
-        self._gc, atexit = native.import_unseen("gc"), native.import_unseen("atexit")
+        self._gc = native.import_unseen("gc")
+        # Python 3.9 keeps the handlers in the module, so the job has to get the same one.
+        atexit = native.import_unseen("atexit") if sys.version_info >= (3, 10) else __import__("atexit")
         self._references = native.import_unseen("_weakref")
         self._exit = native.function("exit")
         self._imported = imported
