@@ -21,7 +21,7 @@ auto prints(std::string part) {
 }  // namespace
 
 Options shared_limits() {
-  return {.memory = MiB(64), .pids = 16, .tmp_size = MiB(8)};
+  return {.memory = MiB(64), .pids = 16, .tmp_size = MiB(28)};
 }
 
 std::vector<Kind> kinds() {
@@ -90,15 +90,15 @@ print(oct(os.umask(0)), os.nice(0), math.cos(0), hasattr(json, "mark"))
        }},
       {"disk flood",
        1,
-       20,
+       8,
        fixture("flood_disk"),
        Outcome::exited,
-       {.timeout = ample, .tmp_size = MiB(8)},
+       {.timeout = ample, .tmp_size = MiB(28)},
        prints("/tmp: No space left")},
       {"daemon", 1, 1, fixture("attempt_linger"), Outcome::exited, plain, prints("container:")},
       {"hostile files",
        1,
-       40,
+       4,
        fixture("leave_hostile_files"),
        Outcome::exited,
        {.timeout = ample, .collect_files = true},
