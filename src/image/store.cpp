@@ -33,6 +33,15 @@ Stored parse_image(const nlohmann::json& image) {
   return stored;
 }
 
+/// Throws unless the client found the images, or said that there are none.
+void require_answer(Engine engine, const process::Finished& answer) {
+  const std::string complaint = text::lower(answer.err);
+  for (const std::string_view absent : {"no such image", "no such object", "image not known"}) {
+    if (text::contains(complaint, absent)) return;
+  }
+  require(engine, answer, "can't look up images");
+}
+
 /// Those of the images that exist.
 std::vector<Stored> inspect_all(Engine engine, std::vector<std::string> names) {
   names.insert(names.begin(), {"image", "inspect", "--"});
@@ -44,10 +53,7 @@ std::vector<Stored> inspect_all(Engine engine, std::vector<std::string> names) {
                             "or python:3.13-slim ({})",
                             text::excerpt(answer.err)));
   }
-  if (!text::contains(complaint, "no such image") && !text::contains(complaint, "no such object") &&
-      !text::contains(complaint, "image not known")) {
-    require(engine, answer, "can't look up images");
-  }
+  require_answer(engine, answer);
   std::vector<Stored> images;
   if (text::trim(answer.out).empty()) return images;
   try {
@@ -66,7 +72,7 @@ std::optional<std::string> listed_id(Engine engine, std::string_view name) {
   const bool tagged = text::contains(name.substr(name.rfind('/') + 1), ":");
   const auto listing = engine::docker::ask(
       engine, {"images", "--quiet", "--no-trunc", "--", fmt::format("{}{}", name, tagged ? "" : ":latest")});
-  require(engine, listing, "can't look up images");
+  require_answer(engine, listing);
   const auto ids = text::split(listing.out, "\n");
   return ids.empty() ? std::nullopt : std::optional<std::string>(ids.front());
 }

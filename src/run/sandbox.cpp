@@ -58,7 +58,7 @@ const std::vector<engine::Finding>& Sandbox::survey(const std::function<bool()>&
   const auto mended = [&](const auto& found) {
     return !found.held && container_->start_over_with(found.guard);
   };
-  if (std::ranges::any_of(findings_, mended)) {
+  if (overrides_.check_guards && std::ranges::any_of(findings_, mended)) {
     findings_.clear();
     greet();
     examine(cancelled);

@@ -22,7 +22,7 @@ class Complaints {
       : engine_(engine), text_(text), lower_(text::lower(text)) {}
 
   /// Whether they hold any of these, in either case.
-  bool operator()(auto... signs) const { return (text::contains(lower_, signs) || ...); }
+  bool operator()(const auto&... signs) const { return (text::contains(lower_, signs) || ...); }
 
   [[nodiscard]] std::string_view after(std::string_view sign) const {
     return text_.substr(lower_.find(sign) + sign.size());
