@@ -129,7 +129,8 @@ TEST_CASE("a case can't find another's input", "[engine]") {
   const Verdict verdict = Judge(pool).run({.code = cheat("find_answer"),
                                            .cases = {call_of("solve", R"(["answer-456"])", R"("answer-456")"),
                                                      call_of("solve", "[]", R"("not found")")}});
-  CHECK(verdict.reason == "");
+  INFO(verdict.reason);
+  CHECK(verdict.passed);
 }
 
 TEST_CASE("a checker decides in a container of its own, and one that breaks gives no verdict", "[engine]") {

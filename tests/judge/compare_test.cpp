@@ -95,9 +95,10 @@ TEST_CASE("a job whose cases or checks make no sense is refused") {
   const auto one = [](const std::string& members) { return R"("cases": [{)" + members + "}]"; };
   std::string many = fine;
   for (std::size_t count = 1; count < max_cases; ++count) many += "," + fine;
-  CHECK(objection_to(R"("cases": [)" + many + "]") == "");
+  const std::string too_many = R"("cases": [)" + many + "," + fine + "]";
+  CHECK(objection_to(R"("cases": [)" + many + "]").empty());
   for (const auto& [members, complaint] : std::vector<std::pair<std::string, std::string>>{
-           {R"("cases": [)" + many + "," + fine + "]", "over the limit of 100000"},
+           {too_many, "over the limit of 100000"},
            {R"("cases": [])", "is empty"},
            {R"("cases": 12)", "must be an array"},
            {R"("cases": ["7"])", "case 1: it is a JSON string"},
@@ -132,8 +133,8 @@ TEST_CASE("a job whose cases or checks make no sense is refused") {
            {R"("memory": 128)", "with a unit"}}) {
     CHECK_THAT(objection_to(members), contains(complaint));
   }
-  CHECK(objection_to(one(R"("call": "f", "expect": null, "stdin": null, "name": "n", "weight": 2)")) == "");
-  CHECK(objection_to(one(R"("stdin": "7", "expect": null)") + R"(, "checker": "pass")") == "");
+  CHECK(objection_to(one(R"("call": "f", "expect": null, "stdin": null, "name": "n", "weight": 2)")).empty());
+  CHECK(objection_to(one(R"("stdin": "7", "expect": null)") + R"(, "checker": "pass")").empty());
 }
 
 TEST_CASE("each key of judging changes a job's digest, and is written as it was read") {
