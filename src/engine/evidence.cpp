@@ -137,6 +137,7 @@ class Examination {
 
   /// By what the supervisor found that the script's user can write, whatever the mount's type and flags.
   void other_mounts() {
+    if (!facts_("writable")) return;  // The supervisor can't act as that user.
     auto writable = text::split(fact("writable"), " ");
     // A search that misses the scratch space would miss others too.
     const bool searched = std::erase(writable, "/tmp") + std::erase(writable, "/dev/shm") > 0;
@@ -239,6 +240,8 @@ const std::vector<std::string>& evidence_files() {
 
 std::vector<Finding> examine(const ContainerOptions& container, const Traits& traits, const Facts& facts) {
   std::vector<Finding> findings = Examination(container, traits, facts).findings();
+  // One missing guard can hide the evidence of another, which is then not to blame.
+  if (!std::ranges::all_of(findings, &Finding::held)) return findings;
   for (const Guard& guard : guards) {
     if (!guard.evidence.empty() && std::ranges::count(findings, guard.evidence, &Finding::guard) == 0)
       findings.push_back({std::string(guard.evidence), false, "nothing shows it", std::string(flag_remedy)});

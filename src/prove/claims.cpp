@@ -216,7 +216,7 @@ const std::vector<Definition>& definitions() {
       {"writable",
        "Only /tmp and /dev/shm can be written to",
        "find_writable_places.py",
-       {"mounts", "volume"},
+       {"read-only", "mounts", "volume"},
        writable_places},
       {"processes", "A fork bomb stops at the process limit", "attempt_fork_bomb.py", {"pids"}, processes},
       {"privileges",
