@@ -76,8 +76,6 @@ class Shape(typing.List[int]): pass
   CHECK(pool.run(in_new_interpreter({.code = program})).out.starts_with("slow"));
   const bool forks = !text::contains(options.runtime, "runsc");
   CHECK(pool.run({.code = program}).out.empty() == forks);
-  // Later versions import modules to print a traceback.
-  CHECK(pool.run({.code = program + "if sys.version_info < (3, 13): 1 / 0"}).out.empty() == forks);
 }
 
 TEST_CASE("a script of any name gets the waiting interpreter", "[engine][pool][python]") {

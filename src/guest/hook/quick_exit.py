@@ -13,6 +13,7 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from types import FrameType
     from typing import Any
 
@@ -27,14 +28,15 @@ def descriptors() -> int:
 
 
 class QuickExit:
-    def __init__(self, native: "Any", imported: "set[str]") -> None:
-        """`imported` is kept up with the modules that the job loads from files."""
+    def __init__(self, native: "Any", imported: "set[str]", let_go: "Callable[[], None]") -> None:
+        """`imported` is kept up with the modules that the job loads. `let_go` drops the warm ones."""
         self._gc = native.import_unseen("gc")
         # Python 3.9 keeps the handlers in the module, so the job has to get the same one.
         atexit = native.import_unseen("atexit") if sys.version_info >= (3, 10) else __import__("atexit")
         self._references = native.import_unseen("_weakref")
         self._exit = native.function("exit")
         self._imported = imported
+        self._let_go = let_go
         self._streams = sys.stdout, sys.stderr
         self._threads = sys.modules["_thread"]._count
         self._script: FrameType | None = None
@@ -64,17 +66,11 @@ class QuickExit:
             self._script = frame
 
     def _exit_code(self) -> "int | None":
-        """A SystemExit leaves no trace of its code."""
+        """A SystemExit leaves no trace of its code, and `sys.excepthook` can raise one."""
         script, self._script = self._script, None
         if script is None:
             return self._code
-        error = getattr(sys, "last_value", None)
-        if script.f_code.co_code[script.f_lasti] == RETURN:
-            return 0 if error is None else None
-        uncaught = (
-            isinstance(error, Exception) and error.__traceback__ and error.__traceback__.tb_frame is script
-        )
-        return 1 if uncaught and sys.excepthook is sys.__excepthook__ else None
+        return 0 if script.f_code.co_code[script.f_lasti] == RETURN else None
 
     def _needs_finalizing(self) -> bool:
         if sys.getallocatedblocks() > self._blocks + MANY_BLOCKS:
@@ -98,11 +94,17 @@ class QuickExit:
                 return True
         return any("__del__" in vars(base) for kind in kinds for base in kind.__mro__)
 
+    def _thaw(self) -> None:
+        """What is frozen or kept warm may be all that holds one of the job's objects. Its finalizer would
+        then run after the modules that it needs are gone, or never."""
+        self._gc.unfreeze()
+        self._let_go()
+
     def _at_exit(self) -> None:
         try:
             code = self._exit_code()
             if self._needs_finalizing():
-                self._gc.unfreeze()  # What is frozen may be all that holds one of the job's objects.
+                self._thaw()
             elif (
                 code is not None
                 and self._may_skip
@@ -115,4 +117,4 @@ class QuickExit:
                 sys.stderr.flush()
                 self._exit(code)
         except BaseException:  # The job may have broken anything that this uses.
-            self._gc.unfreeze()
+            self._thaw()

@@ -42,6 +42,11 @@ class Extras:
             exec(compile(code, "hook." + name, "exec") if isinstance(code, str) else code, vars(module))
         return self._loaded[name]
 
+    def let_go(self) -> None:
+        if warm := self.warm:
+            self.warm = None
+            warm.discard()
+
     def find_spec(self, name: str, path: "Any" = None, target: object = None) -> "Any":
         if self.warm and (spec := self.warm.find_spec(name)):
             return spec
@@ -79,7 +84,9 @@ class Waiting:
         self._extras = extras = Extras(settings["extras"])
         pooled, buffered = settings["pooled"], "PYTHONUNBUFFERED" not in os.environ
         native = extras.load("native") if pooled or buffered else None
-        self._quick_exit = extras.load("quick_exit").QuickExit(native, extras.imported) if pooled else None
+        self._quick_exit = (
+            extras.load("quick_exit").QuickExit(native, extras.imported, extras.let_go) if pooled else None
+        )
         sys.meta_path.insert(0, extras)
         preloaded = preload(settings["preload"])
         if settings["template"]:

@@ -18,7 +18,7 @@ else:
 # Each makes every fork a little slower.
 NAMES = (
     *("typing", "re", "collections", "math", "itertools", "functools", "string", "copy", "heapq", "bisect"),
-    *("random", "json", "operator", "array", "datetime", "fractions", "__future__"),
+    *("random", "json", "operator", "array", "datetime", "__future__"),
 )
 
 
@@ -62,6 +62,7 @@ class WarmModules:
         needs = import_and_trace()
         self._modules = {name: sys.modules.pop(name) for name in sys.modules.keys() - before}
         self._hidden = set(self._modules)
+        self._usable = True  # Once a job has one of its own, the others could refer to the wrong one.
         self._brings: dict[str, tuple[str, ...]] = {}
         for name in self._modules:
             found = [name]
@@ -84,10 +85,14 @@ class WarmModules:
         if name not in self._hidden or sys._getframe(3).f_code.co_name != "_find_and_load_unlocked":
             return None
         brings = self._brings[name]
-        for one in brings:
-            if sys.modules.get(one, self) is not (self if one in self._hidden else self._modules[one]):
-                return None
-        return None if self._is_shadowed(brings) else ModuleSpec(name, self)  # type: ignore[arg-type]
+        self._usable = self._usable and self._are_in_place(brings) and not self._is_shadowed(brings)
+        return ModuleSpec(name, self) if self._usable else None  # type: ignore[arg-type]
+
+    def _are_in_place(self, names: "tuple[str, ...]") -> bool:
+        return all(
+            sys.modules.get(one, self) is (self if one in self._hidden else self._modules[one])
+            for one in names
+        )
 
     def _is_shadowed(self, names: "tuple[str, ...]") -> bool:
         count = len(self._path)
@@ -104,6 +109,13 @@ class WarmModules:
             except Exception:  # It may be an archive.
                 return True
         return False
+
+    def discard(self) -> None:
+        """A hidden module can outlive this, as `random` does in its hook for forks, and refer to others."""
+        for name in self._hidden:
+            vars(self._modules[name]).clear()
+        self._modules.clear()
+        self._unbound.clear()
 
     def create_module(self, spec: "ModuleSpec") -> None:
         return None
