@@ -107,7 +107,8 @@ class Job:
             self._wait(0 if over else min(due, self._deadline()))
             if over or self._status is not None:
                 break
-        if (now := time.monotonic()) >= self._deadline():
+        # The figures that ended the job stand: later ones could show it just short of its limit.
+        if not over and (now := time.monotonic()) >= self._deadline():
             now = starvation.sample()
         self.stopped = stopped = self._status is None
         ending: dict[str, object] = {
