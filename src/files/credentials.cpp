@@ -17,12 +17,13 @@ using namespace std::string_view_literals;
 /// Patterns for a name in lower case. docs/files.md lists them.
 constexpr const char* names[] = {  // NOLINT(*-avoid-c-arrays)
     // Settings
-    "*.env", ".env.*", ".envrc", ".bash_history", ".zsh_history",
+    "*.env", ".env[.~_-]*", ".envrc", ".flaskenv", ".dev.vars", ".renviron", ".*_history", "*.tfstate",
+    "*.tfstate.backup", "secrets.json", "secrets.yaml", "secrets.yml",
     // Logins and tokens
-    ".netrc", "_netrc", ".authinfo", ".git-credentials", ".gitcookies", ".pypirc", ".npmrc", ".yarnrc.yml",
-    ".dockercfg", ".pgpass", ".my.cnf", ".mylogin.cnf", ".htpasswd", ".boto", ".s3cfg", ".databrickscfg",
-    ".terraformrc", ".vault-token", ".vault_pass*", "kubeconfig", "kaggle.json", "credentials.json",
-    ".credentials.json", "client_secret*.json", "application_default_credentials.json",
+    ".netrc", ".netrc[.~]*", "_netrc", ".msmtprc", ".authinfo", ".git-credentials", ".gitcookies", ".pypirc",
+    ".npmrc", ".yarnrc.yml", ".dockercfg", ".pgpass", ".my.cnf", ".mylogin.cnf", ".htpasswd", ".boto",
+    ".s3cfg", ".databrickscfg", ".terraformrc", ".vault-token", ".vault_pass*", "kubeconfig", "kaggle.json",
+    "credentials.json", ".credentials.json", "client_secret*.json", "application_default_credentials.json",
     // Private keys and their stores
     "*.p12", "*.pfx", "*.p8", "*.pk8", "*.ppk", "*.jks", "*.keystore", "*.keytab", "*.kdbx", "priv*key*.pem",
     "private.pem", "*private*.key", "privkey.key", "master.key", "secret.key", "server.key", "client.key",

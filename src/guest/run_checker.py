@@ -9,14 +9,7 @@ if TYPE_CHECKING:
     from typing import NoReturn
 
 CRASHED = 70
-STARTS = (
-    "subprocess.Popen",
-    "os.system",
-    "os.posix_spawn",
-    "os.fork",
-    "_thread.start_new_thread",
-    "_thread.start_joinable_thread",
-)
+STARTS = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.fork")
 
 
 def crash(error: BaseException) -> "NoReturn":
@@ -56,8 +49,8 @@ def run() -> None:
         exec(code, vars(module))
         # A `check()` that nothing calls would accept every answer.
         defined = [part.co_name for part in code.co_consts if isinstance(part, type(code))]
-        if not reading.seen and (names := [name for name in defined if not name.startswith("<")]):
-            raise RuntimeError(f"it defines {names[0]}, and ended without opening the file 'actual'")
+        if defined and not reading.seen and "threading" not in sys.modules:
+            raise RuntimeError(f"it defines {defined[0]}, and ended without opening the file 'actual'")
     except SystemExit:
         raise
     except BaseException as error:

@@ -139,13 +139,15 @@ constexpr std::array synonyms{
              anything,
              "expected expect expects expectation want wanted output outputs out stdout answer answers ans "
              "groundtruth gold golden goldoutput goldenoutput referenceoutput referenceanswer targetoutput "
-             "sampleoutput exampleoutput",
+             "sampleoutput exampleoutput solutionoutput",
              is_data, true},
     Synonyms{"test",
              "test tests testlist testcode testcodes testscode testcase testcases unittest unittests pytest "
              "testscript testprogram testsuite testsrc teststring asserts assertion assertions inputoutput "
              "publictests privatetests hiddentests generatedtests publictestcases privatetestcases",
-             is_content, "testfile testpath grader verifier validator check checks", is_content, true},
+             is_content,
+             "testfile testpath evalscript verificationinfo iopairs grader verifier validator check checks",
+             is_content, true},
     Synonyms{"stdin",
              "stdin input inputs inp standardinput stdinput stdindata stdintext inputdata inputtext inputstr "
              "inputstring testinput testinputs",

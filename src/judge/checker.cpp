@@ -66,14 +66,18 @@ Fault Checker::decide(std::string input, std::string expected, std::string actua
   job.files.push_back({"actual", std::move(actual)});
   const Result result = lease_->run(std::move(job), {.cancel = cancel_});
   if (result.outcome == Outcome::cancelled) throw Cancelled();
-  if (result.succeeded()) return std::nullopt;
+  // One that prints its rejection would accept every answer.
+  if (result.succeeded() && text::trim(result.out) != "False") return std::nullopt;
   if (result.exit_code == 1) return "the checker rejected it" + last_words(result);
-  throw Error(ErrorKind::invalid_input,
-              fmt::format("the checker gave no verdict ({}{}); have it exit with 0 to accept or 1 to reject, "
-                          "whatever the program prints",
-                          result.exit_code == crashed ? "it crashed" : *why_failed(terms_of(job_), result),
-                          last_words(result)),
-              "checker");
+  throw Error(
+      ErrorKind::invalid_input,
+      fmt::format("the checker gave no verdict ({}{}); have it exit with 0 to accept or 1 to reject, "
+                  "whatever the program prints",
+                  result.exit_code == crashed
+                      ? "it crashed"
+                      : why_failed(terms_of(job_), result).value_or("it exited with 0 after it printed"),
+                  last_words(result)),
+      "checker");
 }
 
 }  // namespace husk::judge

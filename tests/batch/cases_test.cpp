@@ -153,21 +153,22 @@ TEST_CASE("a checker decides in a container of its own, and one that breaks give
       "i, e, a = (open(n).read() for n in ('input', 'expected', 'actual'))\n"
       "assert i == a.strip()\nif sorted(a.split()) != e.split(): raise SystemExit('not those words')";
   std::string jobs = job(sorts) + job(sorts);
-  for (const char* broken :
-       {"1 / 0", "def", "raise SystemExit(2)", "while True: pass",
-        "import threading; threading.Thread(target=lambda: 1 / 0).start()", "def check(): return False"})
+  for (const char* broken : {"1 / 0", "def", "raise SystemExit(2)", "while True: pass",
+                             "import threading; threading.Thread(target=lambda: 1 / 0).start()",
+                             "def check(): return False", "check = lambda: False", "print(False)"})
     jobs += job(broken);
   const auto finished = run_cli({"batch", folder.write("jobs", jobs), "--jobs=1", "--reuse", "--timeout=1"},
                                 "", {"PATH=" + wrapper.path()});
   INFO(finished.out);
   CHECK(finished.status == 125);
   CHECK(column(finished.out, "/cases/1/passed") ==
-        json{true, true, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr});
+        json{true, true, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr});
   CHECK(column(finished.out, "/cases/2/reason")[1] == "the checker rejected it: not those words");
   const json errors = column(finished.out, "/error/message");
   std::size_t line = 2;
-  for (const char* cause : {"crashed: ZeroDivisionError", "crashed: SyntaxError", "exited with code 2",
-                            "timed out", "crashed: Zero", "it defines check"})
+  for (const char* cause :
+       {"crashed: ZeroDivisionError", "crashed: SyntaxError", "exited with code 2", "timed out",
+        "crashed: Zero", "it defines check", "it defines <lambda>", "printed: False"})
     CHECK_THAT(errors.at(line++).dump(),
                contains("case '2': the checker gave no verdict") && contains(cause));
   std::set<std::pair<bool, bool>> kinds;

@@ -100,6 +100,7 @@ TEST_CASE("a job whose cases or checks make no sense is refused") {
   for (const auto& [members, complaint] : std::vector<std::pair<std::string, std::string>>{
            {too_many, "over the limit of 100000"},
            {R"("cases": [])", "is empty"},
+           {R"("test": " ")", "is blank"},
            {R"("cases": 12)", "must be an array"},
            {R"("cases": ["7"])", "case 1: it is a JSON string"},
            {one(R"("stdin": "7")"), "nothing to check"},

@@ -34,11 +34,32 @@ Names sent_from(const fs::path& folder) {
 
 TEST_CASE("credentials stay behind by their names, and their look-alikes go in") {
   const TempFolder folder;
-  for (const char* name :
-       {".ssh/config", "a/.aws/credentials", ".netrc", "_netrc", ".PyPIrc", ".npmrc", ".git-credentials",
-        ".kube/config", ".docker/config.json", ".gnupg/x", ".config/gcloud/credentials.db",
-        ".config/gh/hosts.yml", "deploy/id_rsa", "id_ed25519.bak", "store.p12", "tls/server.key",
-        "privkey.pem", ".pgpass", ".cargo/credentials.toml"})
+  for (const char* name : {".ssh/config",
+                           "a/.aws/credentials",
+                           ".netrc",
+                           "_netrc",
+                           ".PyPIrc",
+                           ".npmrc",
+                           ".git-credentials",
+                           ".kube/config",
+                           ".docker/config.json",
+                           ".gnupg/x",
+                           ".config/gcloud/credentials.db",
+                           ".config/gh/hosts.yml",
+                           "deploy/id_rsa",
+                           "id_ed25519.bak",
+                           "store.p12",
+                           "tls/server.key",
+                           "privkey.pem",
+                           ".pgpass",
+                           ".cargo/credentials.toml",
+                           ".env~",
+                           ".env-prod",
+                           ".flaskenv",
+                           ".netrc.bak",
+                           ".psql_history",
+                           "secrets.yaml",
+                           "terraform.tfstate"})
     folder.write(name, "made up");
   const Names ordinary{"credentials.py",         "secrets.py",         "id_rsa.pub",
                        "id_rsa_tools.py",        "config.json",        "answers.key",

@@ -39,8 +39,10 @@ def is_plain(code: "CodeType", source: bytes) -> bool:
     if any(part.co_flags & DEFERRED for part in parts if part.co_name == "check"):
         return False
     names = " ".join(name for part in parts for name in part.co_names).lower()
-    return (
-        not any(word in names for word in NOT_PLAIN) and b"except" not in source and b"import *" not in source
+    if defined and b"assert" not in source:  # It may return its verdict.
+        return False
+    return not any(word in names for word in NOT_PLAIN) and not any(
+        mark in source for mark in (b"except", b"import *", b">>>")
     )
 
 

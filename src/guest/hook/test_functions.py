@@ -72,8 +72,8 @@ class Functions:
             return False
         if not definition.name.startswith("test"):
             is_due = not required(function) and definition.asserts
-            if not is_due and definition.name == "check" and definition.asserts:
-                self._suite.owed.append(("check", function))
+            if not is_due and definition.is_checker and definition.asserts:
+                self._suite.owed.append((definition.name, function))
             return is_due
         return definition.asserts or definition.decorated or not required(function)
 
@@ -112,10 +112,7 @@ class Functions:
         if set(required(test)) - arguments.keys():
             self._suite.owed.append((name, test))
             return
-        outcome = test(**arguments)
-        if outcome is False:
-            self._suite.trial.fail(f"{name} returned False")
-        finish(outcome)
+        finish(self._suite.returned(name, test(**arguments)))
         self._suite.passed += 1
 
 

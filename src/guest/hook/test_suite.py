@@ -78,6 +78,7 @@ class Suite:
         self.tolerance = Tolerance()
         self.passed = self.skipped = 0
         self.runner_called = False
+        self.checked = False  # One of Tree.checks has been called.
         self.methods_run: set[tuple[object, type]] = (
             set()
         )  # A method's code or name, and its instance's class.
@@ -93,7 +94,7 @@ class Suite:
         self._show_threads_error = getattr(threads, name)
         setattr(threads, name, self._thread_raised)
 
-    # The instrumented test calls these three, and uses `tolerance`.
+    # The instrumented test calls these five, and uses `tolerance` and `checked`.
 
     def defined(self, number: int, value: object) -> None:
         self._defined.append((self.tree.definitions[number], value))
@@ -108,11 +109,21 @@ class Suite:
             self.trial.fail("AssertionError at " + self.trial.place(frame.f_code, frame.f_lineno))
         return False
 
+    def caught(self) -> None:
+        error = sys.exc_info()[1]
+        if error and not self.tolerance.depth and not self.is_own_exit(error):
+            self.raised(error)
+
+    def returned(self, name: str, outcome: object) -> object:
+        if outcome is False and not self.tolerance.depth:
+            self.trial.fail(f"{name} returned False")
+        return outcome
+
     def raised(self, error: BaseException) -> None:
         """Takes what ended a test. Only the test may skip itself."""
         if type(error).__name__ in SKIPS and not self._came_from_program(error):
             self.skipped += 1
-        elif type(error).__name__ not in ("GeneratorExit", "_ShouldStop"):
+        elif type(error).__name__ not in ("GeneratorExit", "_ShouldStop") or self._raised_by_program(error):
             self.trial.fail(self.trial.explain(error))
 
     def is_own_exit(self, error: BaseException) -> bool:
@@ -132,6 +143,9 @@ class Suite:
             file in (self.trial.script, "<string>") or (is_jobs(file) and not is_tests(file))
             for file in files
         )
+
+    def _raised_by_program(self, error: BaseException) -> bool:
+        return isinstance(error, GeneratorExit) and self._came_from_program(error)
 
     def _thread_raised(self, details: Any) -> None:
         if self._lines_in_test(details.exc_value) and not self.is_own_exit(details.exc_value):
@@ -247,6 +261,10 @@ class Suite:
         for name, test in self.owed:
             if getattr(unwrap(getattr(test, "__func__", test)), "__code__", None) not in run:
                 self._never_ran(name)
+        if self.tree.has_only_examples:
+            self.trial.fail(
+                "the test has doctest examples and never runs them: end it with doctest.testmod()"
+            )
         if self.passed:
             return
         if self.skipped:
@@ -257,6 +275,9 @@ class Suite:
                     self._never_ran(definition.name)
             if self.runner_called:
                 self.trial.fail("the test's runner found no tests")
+        tree = self.tree
+        if tree.checks and not (self.checked or tree.asserts_outside_checks or tree.concurrent):
+            self._never_ran(tree.checks[-1])
 
     def _never_ran(self, name: str) -> None:
         self.trial.fail(f"the test defines {name} and never runs it: end the test with a call of it")
