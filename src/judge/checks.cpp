@@ -77,8 +77,8 @@ void husk::BatchJob::check() const {
           R"("tolerance" compares tokens, and "compare" is "lines"; remove one of them)");
   require(!checker || !text::trim(*checker).empty(),
           R"("checker" is empty, and so would accept anything; give it Python, or leave it out)");
+  if (!cases.empty()) judge::check_cases(*this);
   require(!test || !text::trim(*test).empty() || expect_stdout || checker,
           R"("test" is blank, and so would pass any program; give it assertions, or leave it out)");
   require(!memory || memory->bytes > 0, R"("memory" is 0; give a size, such as "128m")");
-  if (!cases.empty()) judge::check_cases(*this);
 }
