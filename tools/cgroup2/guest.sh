@@ -1,12 +1,15 @@
 # shellcheck shell=bash disable=SC2154
 # For ./dev: a Debian guest with cgroup v2, under QEMU, in which checks.py tries husk.
 
+# shellcheck source=tools/engines/fetch.sh
+source "$root/tools/engines/fetch.sh"
+
 guest=$build/cgroup2
 guest_sources=$root/tools/cgroup2
 # libfmt-dev brings whichever libfmt this release's husk links to.
 guest_packages=(
   linux-image-cloud-amd64 initramfs-tools systemd-sysv udev mount apparmor python3 libfmt-dev
-  docker.io podman crun uidmap dbus-user-session libpam-systemd
+  docker.io podman crun uidmap slirp4netns iproute2 dbus-user-session libpam-systemd
 )
 guest_kernel_options=(
   root=/dev/vda rw console=ttyS0 panic=-1 systemd.wants=checks.service
@@ -48,8 +51,11 @@ make_guest() {
 
 # What changes from run to run goes in on a disk that is a tar file.
 pack_payload() {
+  echo "$@" >"$guest/chosen"
   "${HUSK_ENGINE:-docker}" save husk-python >"$guest/image.tar"
-  tar --create --file "$guest/payload.tar" --owner=0 --group=0 --mode=a+rX \
+  tar --create --file "$guest/payload.tar" --owner=0 --group=0 --mode=a+rX --dereference --exclude=runsc \
+    -C "$programs" bin -C "$programs/conda/lib" libseccomp.so.2 -C "$guest" chosen \
+    -C "$programs/debian/usr/share/docker.io/contrib" dockerd-rootless.sh \
     -C "$build" husk -C "$guest" image.tar -C "$guest_sources" checks.py hosts.py
   rm "$guest/image.tar"
 }
@@ -71,13 +77,15 @@ boot_guest() {
   )
 }
 
+# check_cgroup2 [ENGINE...]
 check_cgroup2() {
   if ! grep -qx ID=debian /etc/os-release || [ "$(uname -m)" != x86_64 ]; then
     fail "the guest is made from this machine's packages, which takes Debian on x86-64"
   fi
   install_packages qemu-system-x86 mmdebstrap e2fsprogs
+  fetch_engines
   make_guest
-  pack_payload
+  pack_payload "$@"
   say "booting the guest; its console goes to $guest/console.log"
   boot_guest | sed --unbuffered 's/\r$//' | tee "$guest/report.txt" ||
     fail "QEMU failed, or the guest didn't finish in $guest_deadline: see $guest/console.log"

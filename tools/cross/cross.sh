@@ -22,7 +22,7 @@ cross() {
   for entry in "${cross_targets[@]}"; do
     target=${entry%:*}
     say "compiling for $target"
-    configure "$folder/$target" -DCMAKE_BUILD_TYPE=None -DHUSK_BUILD_TESTS=OFF -DHUSK_INSTALL=OFF \
+    configure "$folder/$target" -DCMAKE_BUILD_TYPE=None -DHUSK_BUILD_TESTS=OFF -DHUSK_INSTALL=OFF -DHUSK_WERROR=OFF \
       -DCMAKE_SYSTEM_NAME="${entry#*:}" -DCMAKE_SYSTEM_PROCESSOR="${target%%-*}" \
       -DCMAKE_CXX_COMPILER="$folder/zig/c++" -DCMAKE_AR="$folder/zig/ar" -DCMAKE_RANLIB="$folder/zig/ranlib" \
       -DCMAKE_CXX_FLAGS="-target $target -g0 -fno-sanitize=undefined" \
