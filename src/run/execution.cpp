@@ -9,7 +9,9 @@ namespace {
 using namespace std::chrono_literals;
 using wire::Type;
 
-constexpr std::uint64_t input_window = KiB(512).bytes;
+constexpr std::uint64_t input_window = MiB(1).bytes;
+// Each larger frame would cost the supervisor a memory mapping.
+constexpr std::uint64_t input_piece = KiB(64).bytes;
 constexpr Seconds stop_grace = 1s;
 // One side keeps the time, and the other's deadline is this much later: the supervisor's for a caller that is
 // frozen, or with a fair timeout the host's for a supervisor that is.
@@ -67,7 +69,7 @@ bool Execution::wants_input() const {
 
 void Execution::send_input(bool descriptor_ready) {
   if (!wants_input()) return;
-  const auto room = static_cast<std::size_t>(input_window - input_in_flight_);
+  const auto room = static_cast<std::size_t>(std::min(input_piece, input_window - input_in_flight_));
   std::string piece(unsent_input_.substr(0, room));
   unsent_input_.remove_prefix(piece.size());
   if (!task_.handles.input_fd) {

@@ -73,7 +73,7 @@ class Channel:
         end = _HEADER + int.from_bytes(inbox[1:_HEADER], "big")
         if len(inbox) < end:
             return None
-        frame = inbox[0], bytes(inbox[_HEADER:end])
+        frame = inbox[0], bytes(memoryview(inbox)[_HEADER:end])
         del inbox[:end]
         return frame
 

@@ -15,6 +15,7 @@ _SMALL_READ = 4096
 _RUN = 8
 _REST = 0.002
 _FIRST_REST = 0.01
+_CREDIT_STEP = 1 << 18  # Well below the host's window. Each frame wakes every relay on the way.
 
 
 class Streams:
@@ -25,6 +26,7 @@ class Streams:
         self._outputs = {interpreter.stdout: OUT, interpreter.stderr: ERR}
         self._stdin = bytearray()
         self._stdin_ended = False
+        self._credit = 0
         self._small_reads = 0
         self.rest_until = 0.0 if live else time.monotonic() + _FIRST_REST
         for fd, data in interpreter.early_output.items():
@@ -48,8 +50,10 @@ class Streams:
             try:
                 count = os.write(self._interpreter.stdin, self._stdin)
                 del self._stdin[:count]
-                if not self._stdin_ended:
-                    self._channel.send(CREDIT, encode({"bytes": count}))
+                self._credit += count
+                if self._credit >= _CREDIT_STEP and not self._stdin_ended:
+                    self._channel.send(CREDIT, encode({"bytes": self._credit}))
+                    self._credit = 0
             except BlockingIOError:
                 pass
             except BrokenPipeError:
