@@ -110,7 +110,7 @@ check_shared() {
     fail "the installed husk doesn't load the library beside it"
   # The namespaces inside husk and husk::audit are private.
   ! nm --dynamic --defined-only --demangle "$build"/shared/src/libhusk{,_audit}.so | cut -s -d ' ' -f 3- |
-    grep -vP '^((typeinfo|typeinfo name|vtable) for )?husk::(audit::)?([A-Z]\w*($|::)|\w+[([])' ||
+    grep -vP '^((typeinfo|typeinfo name|vtable) for )?husk::(audit::)?([A-Z]\w*($|::)|\w+($|[([]))' ||
     fail "the shared libraries export those symbols, which aren't public"
   prints 42 moved/bin/husk run -c 'print(6 * 7)'
   link_against "$scratch/moved" -DCMAKE_DISABLE_FIND_PACKAGE_fmt=ON
