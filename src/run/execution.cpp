@@ -9,7 +9,6 @@ namespace {
 using namespace std::chrono_literals;
 using wire::Type;
 
-constexpr std::uint64_t input_window = MiB(1).bytes;
 // Each larger frame would cost the supervisor a memory mapping.
 constexpr std::uint64_t input_piece = KiB(64).bytes;
 constexpr Seconds stop_grace = 1s;
@@ -21,8 +20,10 @@ constexpr double slowest_bytes_per_second = 256 * 1024;
 
 }  // namespace
 
-bool Execution::run(double cpus) {
-  release(cpus);
+bool Execution::run(const ContainerOptions& container) {
+  // Stdin that the script hasn't read yet is held in its container.
+  input_window_ = std::min(container.memory.bytes / 64, MiB(8).bytes);
+  release(container.cpus);
   bool descriptor_ready = false;
   while (!done_ && !link_.ended() && !(give_up_ && give_up_->spent())) {
     send_input(descriptor_ready);
@@ -64,12 +65,12 @@ void Execution::release(double cpus) {
 }
 
 bool Execution::wants_input() const {
-  return !input_ended_ && !stopping_ && !ending.exit && input_in_flight_ < input_window;
+  return !input_ended_ && !stopping_ && !ending.exit && input_in_flight_ < input_window_;
 }
 
 void Execution::send_input(bool descriptor_ready) {
   if (!wants_input()) return;
-  const auto room = static_cast<std::size_t>(std::min(input_piece, input_window - input_in_flight_));
+  const auto room = static_cast<std::size_t>(std::min(input_piece, input_window_ - input_in_flight_));
   std::string piece(unsent_input_.substr(0, room));
   unsent_input_.remove_prefix(piece.size());
   if (!task_.handles.input_fd) {

@@ -20,7 +20,7 @@ class Execution {
       : link_(link), task_(task), unsent_input_(task.job.input), input_ended_(stdin_sent) {}
 
   /// Releases the job and sees it through. False if the frames ended, or were given up on, before the last.
-  bool run(double cpus);
+  bool run(const ContainerOptions& container);
 
   Ending ending;
   Result result;
@@ -44,6 +44,7 @@ class Execution {
   bool done_ = false;
 
   std::string_view unsent_input_;
+  std::uint64_t input_window_ = 0;
   std::uint64_t input_in_flight_ = 0;
   bool input_ended_;
   std::array<std::uint64_t, 2> output_sizes_{};

@@ -160,7 +160,7 @@ Result Sandbox::execute(Task& task, bool stdin_sent) {
   Execution execution(link_, task, stdin_sent);
   Ending& ending = execution.ending;
   std::optional<Error> breakdown;
-  const bool whole = execution.run(options_.cpus);
+  const bool whole = execution.run(options_);
   if (whole) {
     time_to_go_ = idle_time_to_go;
     // gVisor can outlive the kill of one of its processes, which then just ends with 1 or SIGKILL.

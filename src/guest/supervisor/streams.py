@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 
+from supervisor import system
 from supervisor.channel import CHUNK, Channel, encode
 from supervisor.constants import CREDIT, ERR, OUT
 from supervisor.interpreter import Interpreter
@@ -27,6 +28,7 @@ class Streams:
         self._stdin = bytearray()
         self._stdin_ended = False
         self._credit = 0
+        self._widened = False
         self._small_reads = 0
         self.rest_until = 0.0 if live else time.monotonic() + _FIRST_REST
         for fd, data in interpreter.early_output.items():
@@ -34,6 +36,10 @@ class Streams:
                 channel.send(self._outputs[fd], data)
 
     def add_input(self, data: bytes) -> None:
+        if len(data) >= _SMALL_READ and not self._widened:
+            self._widened = True
+            for fd in (0, self._interpreter.stdin):
+                system.widen_pipe(fd)
         self._stdin += data
         self._stdin_ended = not data
         self._small_reads, self.rest_until = 0, 0.0

@@ -17,7 +17,7 @@ else:  # The public modules import enum and more.
 
 PR_SET_DUMPABLE, PR_GET_DUMPABLE, PR_SET_SECCOMP, PR_GET_NO_NEW_PRIVS = 4, 3, 22, 39
 RLIMIT_CORE, RLIMIT_NPROC, RLIMIT_NOFILE = 4, 6, 7
-_MFD_CLOEXEC = 1
+_MFD_CLOEXEC, _F_SETPIPE_SZ = 1, 1031
 
 libc = ctypes.CDLL(None, use_errno=True)
 
@@ -38,6 +38,11 @@ def prctl(option: int, first: int = 0, second: int = 0) -> int:
 def memory_file(name: bytes) -> int:
     """A Python that was built for an old C library, as conda's is, has no `os.memfd_create`."""
     return checked(libc.memfd_create(name, _MFD_CLOEXEC), "memfd_create")
+
+
+def widen_pipe(fd: int) -> None:
+    """So that its writer and its reader work side by side. Where that is refused, they take turns."""
+    libc.fcntl(fd, _F_SETPIPE_SZ, 1 << 18)
 
 
 def hard_limit(resource: int) -> int:
