@@ -27,6 +27,23 @@ endif()
 husk_require(nlohmann_json 3.10 nlohmann/json v3.11.3)
 if(HUSK_BUILD_CLI)
   husk_require(CLI11 2.1 CLIUtils/CLI11 v2.4.2)
+  if(NOT TARGET Boost::headers)
+    find_package(Boost 1.74 QUIET CONFIG)
+  endif()
+  # As husk_require(), but from an archive: Boost's headers are spread over some 150 repositories.
+  if(NOT TARGET Boost::headers)
+    message(STATUS "husk: Boost 1.74 or newer isn't installed, so fetching boostorg/boost 1.86.0")
+    if(POLICY CMP0135)
+      cmake_policy(SET CMP0135 NEW)
+    endif()
+    FetchContent_Declare(
+      husk_boost SOURCE_SUBDIR boost
+      URL https://github.com/boostorg/boost/releases/download/boost-1.86.0/boost-1.86.0-b2-nodocs.tar.xz
+      URL_HASH SHA256=a4d99d032ab74c9c5e76eddcecc4489134282245fffa7e079c5804b92b45f51d)
+    FetchContent_MakeAvailable(husk_boost)
+    add_library(Boost::headers INTERFACE IMPORTED)
+    target_include_directories(Boost::headers INTERFACE ${husk_boost_SOURCE_DIR})
+  endif()
 endif()
 if(HUSK_BUILD_TESTS)
   find_package(Catch2 REQUIRED)

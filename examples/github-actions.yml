@@ -25,7 +25,7 @@ jobs:
       - name: Install husk's dependencies
         run: |
           sudo apt-get update
-          sudo apt-get install --yes ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev
+          sudo apt-get install --yes ninja-build libboost-dev libcli11-dev libfmt-dev nlohmann-json3-dev
 
       - name: Restore husk
         id: cache

@@ -32,9 +32,20 @@ install_packages() {
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# Boost's versions conflict with each other, so one that is there stays. Debian 12's default is the older of its two.
+install_boost() {
+  [ ! -f /usr/include/boost/beast.hpp ] || return 0
+  if grep -qsx VERSION_CODENAME=bookworm /etc/os-release; then
+    install_packages libboost1.81-dev
+  else
+    install_packages libboost-dev
+  fi
+}
+
 # configure FOLDER [CMAKE-ARGS...]
 configure() {
   install_packages "${build_packages[@]}"
+  install_boost
   [ -f "$1/build.ninja" ] || cmake -S "$root" -B "$1" -G Ninja --log-level=WARNING -DHUSK_WERROR="${CI:-false}" "${@:2}"
 }
 

@@ -1,10 +1,10 @@
-# For a cross build: this machine's fmt, nlohmann/json and CLI11 as headers alone, without the rest of /usr/include.
+# For a cross build: this machine's fmt, nlohmann/json, CLI11 and Boost as headers alone, without the rest of /usr/include.
 file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/headers)
-foreach(folder fmt nlohmann CLI)
+foreach(folder fmt nlohmann CLI boost)
   file(CREATE_LINK /usr/include/${folder} ${CMAKE_BINARY_DIR}/headers/${folder} SYMBOLIC)
 endforeach()
-foreach(package fmt nlohmann_json CLI11)
-  add_library(${package}::${package} INTERFACE IMPORTED)
-  target_include_directories(${package}::${package} INTERFACE ${CMAKE_BINARY_DIR}/headers)
+foreach(target fmt::fmt nlohmann_json::nlohmann_json CLI11::CLI11 Boost::headers)
+  add_library(${target} INTERFACE IMPORTED)
+  target_include_directories(${target} INTERFACE ${CMAKE_BINARY_DIR}/headers)
 endforeach()
 target_compile_definitions(fmt::fmt INTERFACE FMT_HEADER_ONLY=1)
