@@ -80,6 +80,24 @@ class Lease {
   std::unique_ptr<State> state_;
 };
 
+namespace pool {
+struct Ticket;
+}
+
+/// A job that Pool::submit() has queued. For one thread at a time. Dropping it doesn't end the job.
+class PendingJob {
+ public:
+  explicit PendingJob(std::shared_ptr<pool::Ticket> ticket);  ///< For the library alone.
+
+  /// Never waits. Runs the job's callbacks on the output that has come, and gives the result or throws the
+  /// error once the job has ended. After that, or after a callback has thrown, it mustn't be called again.
+  std::optional<Result> poll();
+
+ private:
+  std::shared_ptr<pool::Ticket> ticket_;
+  std::future<Result> result_;
+};
+
 /// Keeps containers started, each with its interpreter waiting, so that a job starts at once. Unless
 /// reuse_containers is set, each serves one job, and isolation is that of detonate(). Safe among threads.
 ///
@@ -112,6 +130,13 @@ class Pool {
   /// The same two, with the job and the caller's handles apart.
   Result run(Job job, Handles handles = {});
   std::future<Result> run_async(Job job, Handles handles = {});
+
+  /// For an event loop: it never waits, not for max_queue either, and starts no thread. `script` gives the
+  /// code and the name. Bad input is thrown at once.
+  ///
+  /// `wake` is called from any thread, also from within this call, when PendingJob::poll() has something new.
+  /// It has to be quick, and mustn't throw or use the pool.
+  PendingJob submit(Job script, const Options& options, std::function<void()> wake);
 
   Lease lease();
 

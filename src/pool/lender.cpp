@@ -44,6 +44,14 @@ std::future<Result> Lender::run_async(const TicketPtr& ticket) {
   });
 }
 
+PendingJob Lender::submit(const TicketPtr& ticket, std::function<void()> wake) {
+  PendingJob pending(ticket);
+  ticket->task.output.announce_with(std::move(wake));
+  ticket->waits_for_room = false;
+  queue_.submit(ticket);
+  return pending;
+}
+
 void Lender::close() {
   queue_.close();
   const std::scoped_lock lock(closing_);

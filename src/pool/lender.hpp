@@ -19,6 +19,7 @@ class Lender {
   /// Runs the job's callbacks on this thread.
   Result run(const TicketPtr& ticket);
   std::future<Result> run_async(const TicketPtr& ticket);
+  PendingJob submit(const TicketPtr& ticket, std::function<void()> wake);
 
   /// Throws cleanup_failed.
   void close();

@@ -133,6 +133,18 @@ std::future<Result> Pool::run_async(Job job, Handles handles) {
   return state().lender.run_async(state().ticket_for(std::move(job), std::move(handles)));
 }
 
+PendingJob Pool::submit(Job script, const Options& options, std::function<void()> wake) {
+  return state().lender.submit(state().ticket_for(std::move(script), options), std::move(wake));
+}
+
+PendingJob::PendingJob(pool::TicketPtr ticket)
+    : ticket_(std::move(ticket)), result_(ticket_->promise.get_future()) {}
+
+std::optional<Result> PendingJob::poll() {
+  if (!ticket_->task.output.deliver_waiting()) return std::nullopt;
+  return result_.get();
+}
+
 PoolCounts Pool::counts() const {
   return state().lender.queue().counts();
 }

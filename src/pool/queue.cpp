@@ -23,7 +23,7 @@ void Queue::submit(const TicketPtr& ticket) {
     loan_changed_.notify_all();
     return;
   }
-  while (!ticket->task.cancelled() && waiting_.size() >= capacity_)
+  while (ticket->waits_for_room && !ticket->task.cancelled() && waiting_.size() >= capacity_)
     room_came_.wait_for(lock, cancellation_check);
   if (ticket->task.cancelled()) {
     ticket->cancel();

@@ -18,7 +18,7 @@ class Queue {
 
   // For callers.
 
-  /// Blocks while the queue is full.
+  /// Blocks while the queue is full, if the ticket waits for room.
   void submit(const TicketPtr& ticket);
   void end(Loan& loan);
   /// Waits until all workers are idle, or throws the error of a start that one gives up on meanwhile.

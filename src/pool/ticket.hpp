@@ -38,6 +38,7 @@ struct Ticket {
   run::Task task;
   const LoanPtr loan;
   std::promise<Result> promise;
+  bool waits_for_room = true;
   bool retried = false;
 };
 

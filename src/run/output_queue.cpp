@@ -2,6 +2,8 @@
 
 #include <husk/error.hpp>
 
+#include <utility>
+
 namespace husk::run {
 namespace {
 
@@ -16,30 +18,39 @@ void OutputQueue::push(Stream stream, std::string_view bytes) {
   pieces_.emplace_back(stream, bytes);
   size_ += bytes.size() + overhead;
   changed_.notify_one();
+  if (wake_ && pieces_.size() == 1) wake_();
 }
 
 void OutputQueue::close() {
   const std::scoped_lock lock(mutex_);
   closed_ = true;
   changed_.notify_one();
+  if (wake_) wake_();
 }
 
 void OutputQueue::deliver() {
-  while (true) {
+  while (!deliver_waiting()) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [this] { return closed_ || !pieces_.empty(); });
-    if (pieces_.empty()) return;
-    const auto [stream, bytes] = std::move(pieces_.front());
-    pieces_.pop_front();
-    size_ -= bytes.size() + overhead;
-    lock.unlock();
-    try {
-      (stream == Stream::out ? handles_.on_out : handles_.on_err)(bytes);
-    } catch (...) {
-      abandoned_ = true;
-      throw;
-    }
   }
+}
+
+bool OutputQueue::deliver_waiting() {
+  std::unique_lock lock(mutex_);
+  auto pieces = std::exchange(pieces_, {});
+  const bool last = closed_;
+  lock.unlock();
+  try {
+    for (; !pieces.empty(); pieces.pop_front()) {
+      const auto& [stream, bytes] = pieces.front();
+      size_ -= bytes.size() + overhead;
+      (stream == Stream::out ? handles_.on_out : handles_.on_err)(bytes);
+    }
+  } catch (...) {
+    abandoned_ = true;
+    throw;
+  }
+  return last;
 }
 
 Result deliver_and_get(OutputQueue& queue, std::future<Result>& result) {

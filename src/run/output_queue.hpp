@@ -20,6 +20,9 @@ class OutputQueue {
 
   [[nodiscard]] bool has_callbacks() const { return handles_.on_out || handles_.on_err; }
 
+  /// `wake` is called after each push that finds the queue empty, and after close(). Set it before either.
+  void announce_with(std::function<void()> wake) { wake_ = std::move(wake); }
+
   void push(Stream stream, std::string_view bytes);
   void close();
 
@@ -31,9 +34,12 @@ class OutputQueue {
 
   /// Runs the callbacks until the queue is closed and empty.
   void deliver();
+  /// Runs them on what is there now. True if that was the last.
+  bool deliver_waiting();
 
  private:
   const Handles& handles_;
+  std::function<void()> wake_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<std::pair<Stream, std::string>> pieces_;

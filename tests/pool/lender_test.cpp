@@ -65,6 +65,33 @@ TEST_CASE("in memory the counts follow the containers and the jobs", "[pool][thr
   for (auto& job : jobs) CHECK(to_string(job.get().outcome) == "cancelled");
 }
 
+TEST_CASE("in memory submitted jobs pass a full queue and wake their caller for output and for the end",
+          "[pool][threads]") {
+  const FakeEngine engine;
+  std::atomic<int> wakes = 0;
+  FakePool pool(engine, {.size = 1, .reuse_containers = true, .max_queue = 1});
+  const auto submit = [&](Job job, Handles handles) {
+    return pool.lender.submit(
+        std::make_shared<pool::Ticket>(std::move(job), std::move(handles), pool.container), [&] { ++wakes; });
+  };
+  const CancelToken token;
+  std::string streamed;
+  PendingJob first = submit(planned("wait"), {.cancel = token});
+  PendingJob second = submit({}, {});
+  PendingJob third = submit({}, {.on_out = [&](std::string_view bytes) { streamed += bytes; }});
+  CHECK(!third.poll());
+  CHECK(wakes == 0);
+
+  token.cancel();
+  REQUIRE(eventually(10s, [&] { return wakes == 4; }));
+  CHECK(to_string(first.poll().value().outcome) == "cancelled");
+  CHECK(second.poll().value().succeeded());
+  CHECK(streamed.empty());
+  const Result result = third.poll().value();
+  CHECK_THAT(result.out, contains("fake-"));
+  CHECK(streamed == result.out);
+}
+
 TEST_CASE("in memory a start that fails is tried again and one that keeps failing fails the jobs",
           "[pool][threads]") {
   FakeEngine engine;
