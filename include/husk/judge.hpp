@@ -72,6 +72,8 @@ struct BatchJob {
   std::optional<Size> memory{};
   bool collect_files = false;  ///< The job fails if Result::lost_files(). Not with `cases`.
 
+  bool id_is_number = false;  ///< JSON has the id without quotes.
+
   bool operator==(const BatchJob&) const = default;
 
   /// Throws invalid_input unless its cases and checks make sense.

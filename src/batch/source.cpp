@@ -26,7 +26,7 @@ class MadeJobs : public Cursor {
   [[nodiscard]] Entry read() const override {
     Entry entry{.job = job_at_(position_ - 1)};
     entry.report = {.id = entry.job.id.value_or(std::to_string(position_)),
-                    .id_is_number = !entry.job.id,
+                    .id_is_number = !entry.job.id || entry.job.id_is_number,
                     .line = position_};
     return entry;
   }

@@ -251,13 +251,14 @@ BatchJob read_job(Value object) {
   job.cpu_time = seconds_of(object, "cpu_time_s");
   job.memory = memory_of(take_data(object, "memory"));
   job.collect_files = flag_of(object, "collect_files");
+  job.id_is_number = object["id"].as<Number>() != nullptr;
   return job;
 }
 
 Object job_object(const BatchJob& job) {
   require(!job.script, "a job with a script can't be sent as JSON; read the file into its code");
   Object object;
-  if (job.id) object.push_back({"id", View{*job.id, View::As::parsed}});
+  if (job.id) object.push_back({"id", id_value(*job.id, job.id_is_number)});
   object.push_back({"code", as_source(job.code, "code")});
   add_streams(object, job);
   if (!job.env.empty()) object.push_back({"env", as_data(job.env)});
