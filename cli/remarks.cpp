@@ -28,6 +28,7 @@ std::string_view explain(SkipReason reason) {
       return "a virtual environment; put packages in an image with `husk image build`";
     case SkipReason::elsewhere:
       return "only files in the working directory can come back; use a relative path";
+    case SkipReason::unreadable: return "it couldn't be read";
     case SkipReason::secrets: break;
   }
   return "it may hold secrets; give it a --file of its own to send it";

@@ -54,6 +54,7 @@ std::string_view to_string(ErrorKind kind) {
     case ErrorKind::image_unusable: return "image_unusable";
     case ErrorKind::guard_missing: return "guard_missing";
     case ErrorKind::cleanup_failed: return "cleanup_failed";
+    case ErrorKind::session_ended: return "session_ended";
     case ErrorKind::sandbox_failed: break;
   }
   return "sandbox_failed";

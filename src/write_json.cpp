@@ -1,3 +1,4 @@
+#include "json/cell.hpp"
 #include "json/result.hpp"
 #include "json/syntax.hpp"
 
@@ -9,6 +10,10 @@ void write_json(std::ostream& stream, const Result& result) {
 
 void write_json(std::ostream& stream, const JobResult& job) {
   json::write(stream, json::job_result_object(job));
+}
+
+void write_json(std::ostream& stream, const CellResult& cell) {
+  json::write(stream, json::cell_object(cell));
 }
 
 }  // namespace husk

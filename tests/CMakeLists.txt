@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
-list(APPEND sources ../cli/wording.cpp faults/stand_in.cpp fuzz/diffs.cpp fuzz/files.cpp fuzz/frames.cpp
+list(APPEND sources ../cli/wording.cpp faults/stand_in.cpp fuzz/cells.cpp fuzz/diffs.cpp fuzz/files.cpp fuzz/frames.cpp
                     fuzz/jobs.cpp fuzz/observations.cpp fuzz/traces.cpp)
 
 set(HUSK_TEST_TAG "" CACHE STRING "Build only the test files that have this tag, and not the husk command")

@@ -4,7 +4,7 @@
 build_in() { cmake --build "$1" --parallel "$(cores)" --target "${@:2}"; }
 
 fuzz() {
-  local seconds=${1:-60} folder=$build/fuzz targets=(frames files traces diffs jobs observations) target
+  local seconds=${1:-60} folder=$build/fuzz targets=(frames files traces diffs jobs observations cells) target
   install_packages clang libclang-rt-dev
   configure "$folder" -DCMAKE_CXX_COMPILER=clang++ -DHUSK_FUZZ=ON -DHUSK_WERROR=OFF -DCMAKE_BUILD_TYPE=None
   build_in "$folder" "${targets[@]/#/fuzz_}"

@@ -106,7 +106,8 @@ ensure_image() {
 # The tests of real work need real packages. The build does nothing if the image is up to date.
 ensure_data_image() {
   say "making sure of the image husk-test-data, whose packages are downloaded"
-  "$build/husk" image build husk-test-data --from husk-python --pip pandas --pip matplotlib --pip pytest
+  "$build/husk" image build husk-test-data --from husk-python --pip pandas --pip matplotlib --pip pytest \
+    --pip plotly --pip openpyxl
 }
 
 # So do those of `husk confirm`.

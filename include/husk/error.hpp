@@ -16,6 +16,7 @@ enum class ErrorKind {
   guard_missing,       ///< A guard wasn't in force, so the script wasn't run.
   sandbox_failed,      ///< The container broke down, and the script's result is unknown.
   cleanup_failed,      ///< The engine didn't remove the container that the message names.
+  session_ended,       ///< A Session has expired, was closed, or failed in an earlier call.
 };
 
 /// The enumerator's name, as JSON has it.

@@ -50,6 +50,7 @@ enum class SkipReason {
   environment,      ///< In: a virtual environment.
   secrets,          ///< In: a .env file, a private key, or another well-known credential.
   elsewhere,        ///< Out: it was left outside the working directory. Its path is absolute.
+  unreadable,       ///< Out of a session: its permissions keep husk out, or it went while it was being read.
 };
 
 /// The enumerator's name, as JSON has it.

@@ -7,4 +7,5 @@
 #include <husk/judge.hpp>
 #include <husk/pool.hpp>
 #include <husk/prove.hpp>
+#include <husk/session.hpp>
 #include <husk/version.hpp>

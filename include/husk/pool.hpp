@@ -3,6 +3,7 @@
 #include <husk/error.hpp>
 #include <husk/options.hpp>
 #include <husk/result.hpp>
+#include <husk/session.hpp>
 
 #include <future>
 #include <memory>
@@ -139,6 +140,11 @@ class Pool {
   PendingJob submit(Job script, const Options& options, std::function<void()> wake);
 
   Lease lease();
+
+  /// A session with the pool's container settings, variables, preloading and observing. It takes an idle
+  /// container for good, which the pool replaces. If none is idle, or containers are reused, it starts its
+  /// own. From then on it is independent of the pool.
+  Session session(const SessionOptions& options = {});
 
   [[nodiscard]] PoolCounts counts() const;
   [[nodiscard]] const PoolOptions& options() const;

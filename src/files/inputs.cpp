@@ -71,7 +71,7 @@ std::string tidy(std::string_view given) {
 class Planner {
  public:
   Planner(const Job& script, Size tmp_size) : script_(script), tmp_size_(tmp_size) {
-    add_from_memory(script.name, script.code);
+    if (!script.name.empty()) add_from_memory(script.name, script.code);
   }
 
   void add_from_memory(const std::string& name, std::string_view content) {

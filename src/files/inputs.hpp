@@ -22,7 +22,8 @@ struct Inputs {
   std::vector<SkippedFile> left_out;
 };
 
-/// Throws invalid_input for a missing path, a bad or repeated name, or more than `tmp_size` holds.
+/// Throws invalid_input for a missing path, a bad or repeated name, or more than `tmp_size` holds. A job with
+/// no name stands for a session, which has no script.
 Inputs plan_inputs(const Job& job, const std::vector<Handles::Path>& paths, Size tmp_size);
 
 }  // namespace husk::files

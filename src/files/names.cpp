@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "text/printable.hpp"
 #include "text/strings.hpp"
 
 namespace husk::files {
@@ -16,6 +17,15 @@ bool stays_beneath(std::string_view name) {
 
 bool is_version_control(std::string_view part) {
   return std::ranges::count(version_control_names, text::lower(part)) > 0;
+}
+
+std::optional<SkipReason> reason_not_to_return(std::string_view name) {
+  if (!stays_beneath(name) || text::printable(name) != name) return SkipReason::bad_name;
+  const auto parts = text::split(name, "/");
+  if (name.size() > max_path || parts.size() > max_depth) return SkipReason::too_deep;
+  // A repository's configuration names programs, and git runs them as soon as someone looks at the folder.
+  if (std::ranges::any_of(parts, is_version_control)) return SkipReason::version_control;
+  return std::nullopt;
 }
 
 }  // namespace husk::files

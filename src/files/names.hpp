@@ -1,5 +1,7 @@
 #pragma once
 
+#include <husk/files.hpp>
+
 #include <array>
 #include <string_view>
 
@@ -16,5 +18,8 @@ bool stays_beneath(std::string_view name);
 
 /// Whether one part of a path is .git or its kin, in any letter case, which some filesystems ignore.
 bool is_version_control(std::string_view part);
+
+/// Why a file of this name, which came from a container, can't be returned.
+std::optional<SkipReason> reason_not_to_return(std::string_view name);
 
 }  // namespace husk::files

@@ -77,7 +77,8 @@ OutFolder::OutFolder(const std::filesystem::path& path, bool overwrite) : overwr
   }
 }
 
-std::optional<SkipReason> OutFolder::begin(std::string_view name) {
+std::optional<SkipReason> OutFolder::begin(std::string_view name, bool replace) {
+  replace_ = replace || overwrite_;
   auto parts = text::split(name, "/");
   final_name_ = parts.back();
   parts.pop_back();
@@ -89,7 +90,7 @@ std::optional<SkipReason> OutFolder::begin(std::string_view name) {
     if (!next) return fail();
     parent_ = std::move(next);
   }
-  if (!overwrite_ && is_taken(parent_.get(), final_name_)) return fail();
+  if (!replace_ && is_taken(parent_.get(), final_name_)) return fail();
   if (can_link_) file_ = open_unnamed(parent_.get());
   if (!file_ && !open_hidden()) return fail();
   return std::nullopt;
@@ -139,8 +140,8 @@ std::optional<SkipReason> OutFolder::commit() {
   if ((hidden_name_.empty() && !give_hidden_name()) || !file_.close()) return fail();
   // A replacement is renamed into place: the old file stays whole until then, and its links aren't written
   // through.
-  const bool named = overwrite_ ? renameat(folder, hidden_name_.c_str(), folder, final_name_.c_str()) == 0
-                                : rename_unless_taken(folder, hidden_name_, final_name_);
+  const bool named = replace_ ? renameat(folder, hidden_name_.c_str(), folder, final_name_.c_str()) == 0
+                              : rename_unless_taken(folder, hidden_name_, final_name_);
   if (!named) return fail();
   hidden_name_.clear();
   return std::nullopt;

@@ -17,8 +17,8 @@ class OutFolder {
   ~OutFolder() { abandon(); }
 
   /// Each returns why the file can't be kept, if so, and has then removed what it wrote.
-  /// `name` must be one that stays_beneath().
-  std::optional<SkipReason> begin(std::string_view name);
+  /// `name` must be one that stays_beneath(). With `replace` it is overwritten, whatever holds for others.
+  std::optional<SkipReason> begin(std::string_view name, bool replace = false);
   std::optional<SkipReason> write(std::string_view data);
   std::optional<SkipReason> commit();
 
@@ -34,6 +34,7 @@ class OutFolder {
 
   process::Descriptor root_;
   bool overwrite_;
+  bool replace_ = false;
   process::Descriptor parent_;
   process::Descriptor file_;
   bool can_link_ = true;

@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "files/names.hpp"
-#include "text/printable.hpp"
-#include "text/strings.hpp"
 
 namespace husk::files {
 namespace {
@@ -13,15 +11,6 @@ namespace {
 constexpr std::array reported_reasons{
     SkipReason::not_requested, SkipReason::link,      SkipReason::not_regular,     SkipReason::too_deep,
     SkipReason::too_many,      SkipReason::too_large, SkipReason::version_control, SkipReason::elsewhere};
-
-std::optional<SkipReason> judge_name(std::string_view name) {
-  if (!stays_beneath(name) || text::printable(name) != name) return SkipReason::bad_name;
-  const auto parts = text::split(name, "/");
-  if (name.size() > max_path || parts.size() > max_depth) return SkipReason::too_deep;
-  // A repository's configuration names programs, and git runs them as soon as someone looks at the folder.
-  if (std::ranges::any_of(parts, is_version_control)) return SkipReason::version_control;
-  return std::nullopt;
-}
 
 SkipReason reported_reason(std::string_view name) {
   for (const SkipReason reason : reported_reasons) {
@@ -75,7 +64,7 @@ void ReturnedFiles::begin(const wire::Fields& fields) {
   --files_left_;
   bytes_left_ -= missing_;
   current_ = {.path = std::string(fields.text("name")), .size = Size(missing_)};
-  refused_ = judge_name(current_.path);
+  refused_ = reason_not_to_return(current_.path);
   if (!refused_ && !names_.insert(current_.path).second) wire::reject("one file twice");
   if (!refused_ && folder_) refused_ = folder_->begin(current_.path);
   append({});

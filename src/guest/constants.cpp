@@ -4,6 +4,7 @@
 #include "files/names.hpp"
 #include "guest/bundle.hpp"
 #include "seccomp/filter.hpp"
+#include "session/limits.hpp"
 #include "wire/frame.hpp"
 
 namespace husk::guest {
@@ -18,6 +19,8 @@ std::string constants() {
   define("TEMPLATE_IN_FILTER", seccomp::template_pid);
   define("MAX_DEPTH", files::max_depth);
   define("MAX_PATH", files::max_path);
+  define("MAX_LISTING", session::max_listing.bytes);
+  define("INTERRUPTS", session::interrupts);
   return source;
 }
 

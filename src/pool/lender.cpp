@@ -35,6 +35,14 @@ Result Lender::run(const TicketPtr& ticket) {
                                              : result.get();
 }
 
+std::unique_ptr<run::Sandbox> Lender::take_container(const TicketPtr& ticket) {
+  const PoolCounts counts = queue_.counts();
+  if (std::cmp_less_equal(counts.idle, counts.waiting)) return nullptr;
+  ticket->takes_container = true;
+  run(ticket);
+  return std::move(ticket->taken);
+}
+
 std::future<Result> Lender::run_async(const TicketPtr& ticket) {
   std::future<Result> result = ticket->promise.get_future();
   queue_.submit(ticket);

@@ -21,6 +21,9 @@ class Lender {
   std::future<Result> run_async(const TicketPtr& ticket);
   PendingJob submit(const TicketPtr& ticket, std::function<void()> wake);
 
+  /// Takes an idle container out of the pool, with a ticket whose job isn't run. Null if there is none.
+  std::unique_ptr<run::Sandbox> take_container(const TicketPtr& ticket);
+
   /// Throws cleanup_failed.
   void close();
 

@@ -6,6 +6,7 @@
 
 #include "choices.hpp"
 #include "pool/lender.hpp"
+#include "session/state.hpp"
 #include "text/printable.hpp"
 
 namespace husk {
@@ -51,16 +52,23 @@ class Pool::State {
   }
 
   [[nodiscard]] pool::TicketPtr ticket_for(Job script, const Options& options) const {
-    ContainerOptions container = chosen(options, container_);
-    if (container != container_) {
-      throw Error(ErrorKind::invalid_input,
-                  "a job can't change a pool's memory, CPUs, processes, /tmp, image, engine or runtime: "
-                  "leave those empty, or make another pool");
-    }
-    if (options.start_timeout != Options().start_timeout) container.start_timeout = options.start_timeout;
-    container.check();
+    const ContainerOptions container = container_for(options, "job");
     return std::make_shared<pool::Ticket>(in_pool(options.job(std::move(script))), options.handles(),
                                           container);
+  }
+
+  Session session(const SessionOptions& options) {
+    const Job job =
+        in_pool({.env = options.env, .observe = options.observe, .watch_files = options.watch_files});
+    auto state = std::make_unique<Session::State>(options, container_for(options, "session"),
+                                                  run::Preparation{.env = job.env,
+                                                                   .observe = job.observe,
+                                                                   .watch_files = job.watch_files,
+                                                                   .preload = options_.preload,
+                                                                   .pooled = true});
+    const pool::TicketPtr ticket = ticket_for({}, Handles{.cancel = options.cancel});
+    state->start(options.cancel, options_.reuse_containers ? nullptr : lender.take_container(ticket));
+    return Session(std::move(state));
   }
 
   [[nodiscard]] const PoolOptions& options() const { return options_; }
@@ -69,6 +77,21 @@ class Pool::State {
   const pid_t owner = getpid();
 
  private:
+  template <class Flat>
+  [[nodiscard]] ContainerOptions container_for(const Flat& options, std::string_view what) const {
+    ContainerOptions container = chosen(options, container_);
+    if (container != container_) {
+      throw Error(
+          ErrorKind::invalid_input,
+          fmt::format("a {} can't change a pool's memory, CPUs, processes, /tmp, image, engine or runtime: "
+                      "leave those empty, or make another pool",
+                      what));
+    }
+    if (options.start_timeout != Options().start_timeout) container.start_timeout = options.start_timeout;
+    container.check();
+    return container;
+  }
+
   [[nodiscard]] Job in_pool(Job job) const {
     if (!job.observe) job.watch_files = options_.watch_files;
     job.observe = job.observe || options_.observe;
@@ -147,6 +170,10 @@ std::optional<Result> PendingJob::poll() {
 
 PoolCounts Pool::counts() const {
   return state().lender.queue().counts();
+}
+
+Session Pool::session(const SessionOptions& options) {
+  return state().session(options);
 }
 
 const PoolOptions& Pool::options() const {

@@ -2,7 +2,7 @@
 
 #include <future>
 
-#include "run/task.hpp"
+#include "run/sandbox.hpp"
 
 namespace husk::pool {
 
@@ -37,6 +37,8 @@ struct Ticket {
 
   run::Task task;
   const LoanPtr loan;
+  bool takes_container = false;
+  std::unique_ptr<run::Sandbox> taken;  ///< That one, once the ticket is finished.
   std::promise<Result> promise;
   bool waits_for_room = true;
   bool retried = false;

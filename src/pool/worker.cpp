@@ -44,26 +44,32 @@ std::vector<std::string> Worker::work() {
 }
 
 void Worker::start_and_serve() {
-  run::Sandbox sandbox(recipe_.driver, recipe_.container, recipe_.overrides);
+  auto sandbox = std::make_unique<run::Sandbox>(recipe_.driver, recipe_.container, recipe_.overrides);
   std::exception_ptr failure;
   try {
-    sandbox.prepare(recipe_.preparation, [this] { return queue_.closed(); });
+    sandbox->prepare(recipe_.preparation, [this] { return queue_.closed(); });
     failures_ = 0;
     queue_.start_worked(number_);
     remove_leftovers();
-    serve(sandbox);
+    if (const TicketPtr taker = serve(*sandbox)) {
+      taker->taken = std::move(sandbox);
+      taker->finish({});
+      return;
+    }
   } catch (...) {
     failure = std::current_exception();
   }
-  try_to_remove(sandbox);
-  if (sandbox.left_behind()) leftovers_.push_back(sandbox.name());
+  try_to_remove(*sandbox);
+  if (sandbox->left_behind()) leftovers_.push_back(sandbox->name());
   if (failure) std::rethrow_exception(failure);
 }
 
-void Worker::serve(run::Sandbox& sandbox) {
+TicketPtr Worker::serve(run::Sandbox& sandbox) {
   while (TicketPtr ticket = queue_.take(number_, [&] { return sandbox.alive(); })) {
-    if (!(ticket->loan ? serve_loan(sandbox, std::move(ticket)) : serve_job(sandbox, ticket))) return;
+    if (ticket->takes_container) return ticket;
+    if (!(ticket->loan ? serve_loan(sandbox, std::move(ticket)) : serve_job(sandbox, ticket))) break;
   }
+  return nullptr;
 }
 
 bool Worker::serve_loan(run::Sandbox& sandbox, TicketPtr ticket) {

@@ -25,7 +25,8 @@ class Worker {
  private:
   /// Throws if the container doesn't start.
   void start_and_serve();
-  void serve(run::Sandbox& sandbox);
+  /// Returns a ticket that takes the container, if one comes.
+  TicketPtr serve(run::Sandbox& sandbox);
   // These return whether the container is ready for another job.
   bool serve_loan(run::Sandbox& sandbox, TicketPtr ticket);
   bool serve_job(run::Sandbox& sandbox, const TicketPtr& ticket);

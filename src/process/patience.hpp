@@ -4,6 +4,11 @@
 
 namespace husk::process {
 
+/// What the slowest transfer that is waited for would take.
+inline std::chrono::duration<double> time_to_move(std::size_t bytes) {
+  return std::chrono::duration<double>(static_cast<double>(bytes) / (256 * 1024));
+}
+
 /// A deadline that moves on by the time for which this process was paused, as by Ctrl-Z, since the other side
 /// isn't to blame for that. Ask it at every next_check().
 class Patience {

@@ -1,4 +1,6 @@
 // Checks a caller's settings before anything is started.
+#include "run/checks.hpp"
+
 #include <fmt/format.h>
 #include <husk/container.hpp>
 #include <husk/error.hpp>
@@ -27,11 +29,6 @@ void require(bool holds, fmt::format_string<Args...> message, Args&&... args) {
   if (!holds) throw Error(ErrorKind::invalid_input, fmt::format(message, std::forward<Args>(args)...));
 }
 
-void check_duration(Seconds duration, std::string_view name) {
-  require(duration.count() > 0 && duration <= longest, "{} is {:g} s: give more than 0 and at most 30 days",
-          term(name), duration.count());
-}
-
 void check_words(const std::vector<std::string>& words, std::string_view name) {
   std::size_t total = 0;
   for (const std::string& word : words) {
@@ -58,6 +55,11 @@ bool is_dotted_name(std::string_view name) {
 
 }  // namespace
 
+void run::check_duration(Seconds duration, std::string_view name) {
+  require(duration.count() > 0 && duration <= longest, "{} is {:g} s: give more than 0 and at most 30 days",
+          term(name), duration.count());
+}
+
 void ContainerOptions::check() const {
   engine::check_image_name(image);
   require(text::printable(runtime) == runtime, "{} {} isn't a runtime's name", term("runtime"),
@@ -73,12 +75,12 @@ void ContainerOptions::check() const {
           to_string(least_tmp));
   require(tmp_size < memory, "{} ({}) must be below {} ({}), since files in /tmp count as memory",
           term("tmp_size"), to_string(tmp_size), term("memory"), to_string(memory));
-  check_duration(start_timeout, "start_timeout");
+  run::check_duration(start_timeout, "start_timeout");
 }
 
 void Job::check() const {
-  check_duration(timeout, "timeout");
-  if (cpu_time) check_duration(*cpu_time, "cpu_time");
+  run::check_duration(timeout, "timeout");
+  if (cpu_time) run::check_duration(*cpu_time, "cpu_time");
   require(max_output.bytes > 0, "{} is 0: give more, such as 8 MiB", term("max_output"));
   require(max_files >= 0, "{} is {}: give 0 or more", term("max_files"), max_files);
   require(max_files_size.value_or(Size()) <= largest_size, "{} can be at most {}", term("max_files_size"),

@@ -15,8 +15,6 @@ constexpr Seconds stop_grace = 1s;
 // One side keeps the time, and the other's deadline is this much later: the supervisor's for a caller that is
 // frozen, or with a fair timeout the host's for a supervisor that is.
 constexpr Seconds lag = 1s;
-// After a script has ended by itself, its files get the start timeout, and more for each byte that arrives.
-constexpr double slowest_bytes_per_second = 256 * 1024;
 
 }  // namespace
 
@@ -89,8 +87,8 @@ void Execution::accept(const wire::Frame& frame) {
   if (frame.type == Type::failure) throw Failure(frame);
   if (ending.exit) {
     done_ = task_.returned.accept(frame);
-    const Seconds earned(static_cast<double>(frame.payload.size()) / slowest_bytes_per_second);
-    if (!stopping_ && frame.type == Type::data) give_up_->extend(earned);
+    // After a script has ended by itself, its files get the start timeout, and more for each byte.
+    if (!stopping_ && frame.type == Type::data) give_up_->extend(process::time_to_move(frame.payload.size()));
   } else if (frame.type == Type::out || frame.type == Type::err) {
     accept_output(frame.type == Type::out ? Stream::out : Stream::err, frame.payload);
   } else if (task_.job.observe && (frame.type == Type::call || frame.type == Type::hints)) {

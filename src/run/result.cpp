@@ -33,15 +33,16 @@ std::string_view to_string(SkipReason reason) {
     case SkipReason::version_control: return "version_control";
     case SkipReason::environment: return "environment";
     case SkipReason::elsewhere: return "elsewhere";
+    case SkipReason::unreadable: return "unreadable";
     case SkipReason::secrets: break;
   }
   return "secrets";
 }
 
 bool Result::lost_files() const {
-  constexpr std::array losses{SkipReason::bad_name,   SkipReason::too_deep, SkipReason::too_many,
-                              SkipReason::too_large,  SkipReason::exists,   SkipReason::write_failed,
-                              SkipReason::out_of_time};
+  constexpr std::array losses{SkipReason::bad_name,    SkipReason::too_deep,  SkipReason::too_many,
+                              SkipReason::too_large,   SkipReason::exists,    SkipReason::write_failed,
+                              SkipReason::out_of_time, SkipReason::unreadable};
   return std::ranges::find_first_of(skipped_files, losses, {}, &SkippedFile::reason) != skipped_files.end();
 }
 

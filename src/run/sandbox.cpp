@@ -24,7 +24,7 @@ using wire::Type;
 constexpr Seconds idle_time_to_go = 5s;
 
 /// Letting a call go on after a notification came with Linux 5.5.
-bool can_notify(std::string_view release) {
+bool notifies_in(std::string_view release) {
   const auto parts = text::split(release, ".-");
   return parts.size() > 1 && std::pair(text::to_integer<int>(parts[0]).value_or(0),
                                        text::to_integer<int>(parts[1]).value_or(0)) >= std::pair(5, 5);
@@ -70,28 +70,33 @@ void Sandbox::examine(const std::function<bool()>& cancelled) {
   const wire::Fields inside = expect(Type::facts, cancelled);
   const auto outside = container_->facts();
   machine_ = inside.text("machine");
-  can_notify_ = traits_.notifies && can_notify(inside.find("release").value_or(""));
+  can_notify_ = traits_.notifies && notifies_in(inside.find("release").value_or(""));
   findings_ = engine::examine(options_, traits_, [&](std::string_view name) {
     const auto found = outside.find(std::string(name));
     return found != outside.end() ? std::optional<std::string_view>(found->second) : inside.find(name);
   });
 }
 
+std::string Sandbox::filter_of(std::vector<seccomp::Rule> rules) const {
+  if (overrides_.edit_filter) overrides_.edit_filter(rules);
+  return seccomp::compile_filter(rules, machine_);
+}
+
 void Sandbox::prepare(const Preparation& preparation, const std::function<bool()>& cancelled) {
   survey(cancelled);
   if (overrides_.check_guards) engine::require_guards(options_, findings_);
   const bool watched = preparation.observe && can_notify_;
-  auto rules = watched ? seccomp::watching_rules(preparation.watch_files) : seccomp::deny_list();
-  if (overrides_.edit_filter) overrides_.edit_filter(rules);
-  wire::Fields request = wire::Prepare{.script = preparation.script,
-                                       .filter = seccomp::compile_filter(rules, machine_),
-                                       .env = script_environment(options_, preparation.env),
-                                       .preload = preparation.preload,
-                                       .observe = preparation.observe,
-                                       .pooled = preparation.pooled,
-                                       .reuse = preparation.reuse,
-                                       .from_template = preparation.reuse && traits_.shields_peers}
-                             .fields();
+  wire::Fields request =
+      wire::Prepare{
+          .script = preparation.script,
+          .filter = watched ? filter_of(seccomp::watching_rules(preparation.watch_files)) : plain_filter(),
+          .env = script_environment(options_, preparation.env),
+          .preload = preparation.preload,
+          .observe = preparation.observe,
+          .pooled = preparation.pooled,
+          .reuse = preparation.reuse,
+          .from_template = preparation.reuse && traits_.shields_peers}
+          .fields();
   if (watched)
     observe::describe_calls(request, machine_, preparation.watch_files, observe::Homes(preparation.env));
   link_.send(Type::prepare, request.encode());

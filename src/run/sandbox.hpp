@@ -62,15 +62,33 @@ class Sandbox {
   /// remove() has failed.
   [[nodiscard]] bool left_behind() const { return left_behind_; }
 
+  // For a session, which leads the conversation by itself once the sandbox is prepared.
+
+  [[nodiscard]] Link& link() { return link_; }
+  /// Waits until little is left to send.
+  void flush(const std::function<bool()>& cancelled);
+  [[nodiscard]] bool can_notify() const { return can_notify_; }
+  /// The seccomp program for a process that isn't observed.
+  [[nodiscard]] std::string plain_filter() const { return filter_of(seccomp::deny_list()); }
+  [[nodiscard]] Error explain_end() { return container_->explain_end(true); }
+  /// After a process has failed: whether that was for lack of memory, where only the engine can tell.
+  [[nodiscard]] bool engine_saw_oom() const {
+    return !traits_.shows_oom_kills && container_->saw_oom_kill(true);
+  }
+  /// After remove().
+  [[nodiscard]] bool ran_out_of_memory() const { return container_->ran_out_of_memory(); }
+  /// Has remove() use force at once.
+  void give_up() { time_to_go_ = {}; }
+
  private:
   void greet();
+  [[nodiscard]] std::string filter_of(std::vector<seccomp::Rule> rules) const;
   void examine(const std::function<bool()>& cancelled);
   Result run(Task& task, bool one_of_many);
   void prepare_for(const Task& task, bool one_of_many, const std::function<bool()>& cancelled);
   [[nodiscard]] bool shadows_preloaded(const Task& task) const;
   Result execute(Task& task, bool stdin_sent);
 
-  void flush(const std::function<bool()>& cancelled);
   wire::Fields expect(wire::Type type, const std::function<bool()>& cancelled);
   void wait(process::Patience& patience, const std::function<bool()>& cancelled);
 

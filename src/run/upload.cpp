@@ -68,8 +68,8 @@ bool send_stdin(const Sender& sender, const Task& task, Size room) {
 
 }  // namespace
 
-bool upload(Link& link, const Task& task, Size room, const std::function<void()>& flush) {
-  for (const auto& [name, input] : task.inputs.entries) {
+void upload_files(Link& link, const files::Inputs& inputs, const std::function<void()>& flush) {
+  for (const auto& [name, input] : inputs.entries) {
     if (input.kind == Input::Kind::folder) {
       link.send(Type::folder, name);
     } else {
@@ -78,6 +78,10 @@ bool upload(Link& link, const Task& task, Size room, const std::function<void()>
     }
   }
   flush();
+}
+
+bool upload(Link& link, const Task& task, Size room, const std::function<void()>& flush) {
+  upload_files(link, task.inputs, flush);
   return send_stdin({link, Type::input_file, flush}, task, room);
 }
 

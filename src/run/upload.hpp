@@ -6,6 +6,8 @@
 
 namespace husk::run {
 
+void upload_files(Link& link, const files::Inputs& inputs, const std::function<void()>& flush);
+
 /// Sends the job's files. Its stdin goes too if all of that is known and at most `room`, and this returns
 /// whether it did. `flush` waits until the link has taken most of what it holds.
 bool upload(Link& link, const Task& task, Size room, const std::function<void()>& flush);

@@ -11,6 +11,18 @@
 //                                   ←   exit (file data* | skipped)* done
 //
 // A further `prepare` replaces the waiting interpreter. A reused container follows `done` with `ready`.
+//
+// A session starts in place of `go`, and then takes these requests, one at a time:
+//
+//   session                         →   ←   listing* done
+//   (code | input_file)* cell stop? →   ←   (out | err | shown)* exit listing* done
+//   input_file* exec stop?          →   ←   (out | err)* exit listing* done
+//   read                            →   ←   data* done
+//   write data*                     →   ←   done
+//   list                            →   ←   listing* done
+//
+// Its `call`, `hints` and `restarting` can come at any time.
+//
 // The supervisor may send `failure` in place of any frame, and then exits.
 #pragma once
 
@@ -33,6 +45,13 @@ enum class Type : char {
   input = 'I',       ///< Empty at the end of stdin.
   input_file = 'i',  ///< A piece of a stdin that is known in advance. An `input` can outlast its job.
   stop = 'X',
+  session = 'N',
+  code = 'Y',  ///< A piece of the next cell.
+  cell = 'C',
+  exec = 'E',
+  read = 'R',
+  write = 'W',
+  list = 'L',
   // Both ways.
   file = 'f',
   data = 'd',
@@ -47,6 +66,9 @@ enum class Type : char {
   exit = 'x',
   skipped = 's',
   done = 'z',
+  shown = 'v',       ///< What a cell's interpreter wrote of its value, displays and exception.
+  listing = 'l',     ///< A piece of a list of files.
+  restarting = 'n',  ///< A session's interpreter is being replaced, which takes time.
   failure = '!',
 };
 
@@ -64,6 +86,13 @@ inline constexpr auto types = std::to_array<TypeEntry>({
     {Type::input, "INPUT", false},
     {Type::input_file, "INPUT_FILE", false},
     {Type::stop, "STOP", false},
+    {Type::session, "SESSION", false},
+    {Type::code, "CODE", false},
+    {Type::cell, "CELL", false},
+    {Type::exec, "EXEC", false},
+    {Type::read, "READ", false},
+    {Type::write, "WRITE", false},
+    {Type::list, "LIST", false},
     {Type::file, "FILE"},
     {Type::data, "DATA"},
     {Type::facts, "FACTS"},
@@ -76,6 +105,9 @@ inline constexpr auto types = std::to_array<TypeEntry>({
     {Type::exit, "EXIT"},
     {Type::skipped, "SKIPPED"},
     {Type::done, "DONE"},
+    {Type::shown, "SHOWN"},
+    {Type::listing, "LISTING"},
+    {Type::restarting, "RESTARTING"},
     {Type::failure, "FAILURE"},
 });
 

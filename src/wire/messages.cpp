@@ -5,10 +5,6 @@
 namespace husk::wire {
 namespace {
 
-std::uint64_t microseconds(Seconds span) {
-  return static_cast<std::uint64_t>(std::chrono::ceil<std::chrono::microseconds>(span).count());
-}
-
 Seconds from_microseconds(std::uint64_t count) {
   return Seconds(static_cast<double>(count) / 1e6);
 }
@@ -21,7 +17,20 @@ void add_each(Fields& fields, std::string_view key, const std::vector<std::strin
   for (const std::string& value : values) fields.add(key, value);
 }
 
+std::string in_hex(std::string_view bytes) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string hex;
+  for (const char byte : bytes)
+    hex.append(
+        {digits[static_cast<unsigned char>(byte) >> 4U], digits[static_cast<unsigned char>(byte) & 15U]});
+  return hex;
+}
+
 }  // namespace
+
+std::uint64_t microseconds(Seconds span) {
+  return static_cast<std::uint64_t>(std::chrono::ceil<std::chrono::microseconds>(span).count());
+}
 
 Fields Survey::fields() const {
   Fields fields;
@@ -30,13 +39,11 @@ Fields Survey::fields() const {
 }
 
 Fields Prepare::fields() const {
-  constexpr std::string_view digits = "0123456789abcdef";
-  std::string hex;
-  for (const char byte : filter)
-    hex.append(
-        {digits[static_cast<unsigned char>(byte) >> 4U], digits[static_cast<unsigned char>(byte) & 15U]});
   Fields fields;
-  fields.add("script", script).add("filter", hex).add("observe", flag(observe)).add("pooled", flag(pooled));
+  fields.add("script", script)
+      .add("filter", in_hex(filter))
+      .add("observe", flag(observe))
+      .add("pooled", flag(pooled));
   fields.add("reuse", flag(reuse)).add("template", flag(from_template));
   add_each(fields, "env", env);
   add_each(fields, "preload", preload);
@@ -53,6 +60,12 @@ Fields Go::fields() const {
   if (cpu_limit) fields.add("cpu_us", microseconds(*cpu_limit));
   add_each(fields, "arg", args);
   return fields;
+}
+
+Fields OpenSession::fields() const {
+  Fields fields;
+  fields.add("idle_us", microseconds(idle_limit)).add("lifetime_us", microseconds(lifetime));
+  return fields.add("filter", in_hex(filter));
 }
 
 Exit::Exit(const Fields& fields)

@@ -7,6 +7,8 @@
 
 namespace husk::wire {
 
+std::uint64_t microseconds(Seconds span);
+
 struct Survey {
   Seconds patience;  ///< How long the supervisor waits for a host that is silent.
   std::vector<std::string> paths;
@@ -39,6 +41,14 @@ struct Go {
   Seconds wall_limit;                 ///< The supervisor ends the job then, whatever the host does.
   std::optional<Seconds> fair_limit;  ///< The same, less the time for which the job was kept waiting.
   std::optional<Seconds> cpu_limit;
+
+  [[nodiscard]] Fields fields() const;
+};
+
+struct OpenSession {
+  Seconds idle_limit;
+  Seconds lifetime;
+  std::string filter;  ///< For its programs.
 
   [[nodiscard]] Fields fields() const;
 };

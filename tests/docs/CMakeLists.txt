@@ -1,6 +1,6 @@
 # Each C++ block of these pages that starts with an #include is a whole program, and is built as PAGE_N, from 1.
 get_property(libraries GLOBAL PROPERTY husk_libraries)
-foreach(page README.md docs/library.md docs/pool.md)
+foreach(page README.md docs/library.md docs/pool.md docs/sessions.md)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${page})
   file(READ ${PROJECT_SOURCE_DIR}/${page} rest)
   cmake_path(GET page STEM stem)

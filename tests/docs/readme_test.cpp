@@ -39,7 +39,8 @@ std::string after(const std::string& line, std::string_view marker) {
 }
 
 TEST_CASE("the C++ in the manual prints what its comments say", "[engine][docs]") {
-  const std::filesystem::path page = GENERATE("README.md", "docs/library.md", "docs/pool.md");
+  const std::filesystem::path page =
+      GENERATE("README.md", "docs/library.md", "docs/pool.md", "docs/sessions.md");
   auto programs = blocks(page, "cpp");
   std::erase_if(programs, [](const Lines& lines) { return !lines.front().starts_with("#include"); });
   REQUIRE(!programs.empty());

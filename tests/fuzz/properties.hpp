@@ -15,6 +15,7 @@ std::size_t files(std::string_view input);   ///< The count of files returned.
 std::size_t traces(std::string_view input);  ///< The count of controls.
 std::size_t diffs(std::string_view input);   ///< The count of files changed.
 std::size_t jobs(std::string_view input);    ///< 1 for a line that is a job.
+std::size_t cells(std::string_view input);   ///< The count of messages.
 /// The count of events.
 std::size_t observations(std::string_view input);
 

@@ -56,6 +56,10 @@ TEST_CASE("random calls and hints give a printable report whose kernel events no
   CHECK(accepted > 1000);
 }
 
+TEST_CASE("whatever a cell's interpreter writes gives a bounded result with valid JSON", "[fuzz][session]") {
+  CHECK(accepted_by(fuzz::cells, 2000, 120) > 500);
+}
+
 TEST_CASE("random returned files stay in their folder and follow no link and cannot be run", "[fuzz]") {
   CHECK(accepted_by(fuzz::files, 250, 200) > 50);
 }

@@ -97,7 +97,7 @@ def on_native(target: object) -> None:
     frame: Any = _getframe()
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] in ("ctypes", __name__):
         frame = frame.f_back
-    if frame and frame.f_code.co_filename.startswith(("/tmp/", "<string>")):
+    if frame and frame.f_code.co_filename.startswith(("/tmp/", "<string>", "<cell ")):
         tell("native", target or "the interpreter's own libraries")
 
 

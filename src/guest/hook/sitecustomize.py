@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 CONTROL, TEST_REPORT, STDIN_PIPE = 3, 4, 5
-PLOTTING = ("matplotlib", "matplotlib.pyplot")
+PLOTTING = ("matplotlib", "matplotlib.pyplot", "PIL.Image", "plotly.io._renderers")
 
 
 def receive() -> "Any":
@@ -34,6 +34,7 @@ class Extras:
         self._loaded: dict[str, Any] = {}
         self.warm: Any = None
         self.imported: set[str] = set()  # What wasn't warm.
+        self.files_wanted = False  # The job's caller collects them.
 
     def load(self, name: str) -> "Any":
         if name not in self._loaded:
@@ -122,6 +123,9 @@ class Waiting:
         job, extras, importer = receive(), self._extras, None
         if self._audit:
             self._audit.move_channel(CONTROL)
+        if "kernel" in job:
+            extras.load("kernel").serve(CONTROL, TEST_REPORT, extras.load, self._audit)
+        extras.files_wanted = job["collect"]
         if job["stdin_follows"]:
             extras.load("streams").read_from(STDIN_PIPE)
         if job["merge"]:

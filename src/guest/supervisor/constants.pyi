@@ -8,6 +8,13 @@ GO: int
 INPUT: int
 INPUT_FILE: int
 STOP: int
+SESSION: int
+CODE: int
+CELL: int
+EXEC: int
+READ: int
+WRITE: int
+LIST: int
 FILE: int
 DATA: int
 FACTS: int
@@ -20,9 +27,14 @@ HINTS: int
 EXIT: int
 SKIPPED: int
 DONE: int
+SHOWN: int
+LISTING: int
+RESTARTING: int
 FAILURE: int
 
 SCRIPT_ID: int
 TEMPLATE_IN_FILTER: int
 MAX_DEPTH: int
 MAX_PATH: int
+MAX_LISTING: int
+INTERRUPTS: int

@@ -10,8 +10,8 @@ from supervisor import cgroup, paths, survey
 _SHORTEST_WAIT = 0.005
 
 
-def _used() -> float:
-    """By all but the supervisor."""
+def used_by_others() -> float:
+    """The CPU time of all but the supervisor."""
     if (used := cgroup.cpu_time()) is not None:
         return used - time.process_time()
     ticks = 0
@@ -25,11 +25,11 @@ class CpuLimit:
     def __init__(self, limit: float, cpus: float) -> None:
         self._limit = limit
         self._fastest = max(cpus, 1)
-        self._before = _used()
+        self._before = used_by_others()
         self.used = 0.0
         self.due = time.monotonic() + limit / self._fastest
 
     def passed(self) -> bool:
-        self.used = max(self.used, _used() - self._before)
+        self.used = max(self.used, used_by_others() - self._before)
         self.due = time.monotonic() + max(_SHORTEST_WAIT, (self._limit - self.used) / self._fastest)
         return self.used > self._limit + 1e-5

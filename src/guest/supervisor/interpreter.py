@@ -8,7 +8,7 @@ import sys
 
 from supervisor import paths, system
 from supervisor.channel import CHUNK, Channel, Failure, Fields
-from supervisor.constants import SCRIPT_ID, TEMPLATE_IN_FILTER
+from supervisor.constants import TEMPLATE_IN_FILTER
 from supervisor.system import socket
 from supervisor.workspace import WORK
 
@@ -21,8 +21,6 @@ if TYPE_CHECKING:
 
 Ending = tuple[int, float, int]  # A process's status, CPU time, and peak memory in KiB.
 
-_HOOK_FOLDER = b"/tmp/.husk"
-_HOOK_FILE = _HOOK_FOLDER + b"/sitecustomize.pyc"
 _CONTROL = 3
 LAST_WORDS = 64  # A signal that no library uses.
 _FROM_IMAGE = (b"PATH", b"LD_LIBRARY_PATH")
@@ -52,15 +50,12 @@ class Interpreter:
         self.early_output = {self.stdout: b"", self.stderr: b""}
 
     def add_to_stdin_file(self, data: bytes) -> None:
-        while data:
-            data = data[os.write(self._stdin_file, data) :]
+        system.write_all(self._stdin_file, data)
 
     def tell(self, message: dict[str, object]) -> None:
         data = marshal.dumps(message)
-        data = len(data).to_bytes(4, "big") + data
         try:
-            while data:
-                data = data[os.write(self.control, data) :]
+            system.write_all(self.control, len(data).to_bytes(4, "big") + data)
         except OSError:
             raise self.failure() from None
 
@@ -111,22 +106,29 @@ class Interpreter:
             os.close(fd)
 
 
+def environment(request: Fields) -> dict[bytes, bytes]:
+    env = {name: os.environb[name] for name in _FROM_IMAGE if name in os.environb}
+    env.update(entry.partition(b"=")[::2] for entry in request.all("env"))
+    return env
+
+
 def launch(
     request: Fields, modules: Modules, channel: Channel, template_pid: int, watcher: Watcher | None
 ) -> Interpreter:
     """`template_pid` is 0 unless the container has a template already."""
-    env = {name: os.environb[name] for name in _FROM_IMAGE if name in os.environb}
-    env.update(entry.partition(b"=")[::2] for entry in request.all("env"))
+    env = environment(request)
     python_path = env.get(b"PYTHONPATH")
-    env[b"PYTHONPATH"] = _HOOK_FOLDER + (b":" + python_path if python_path else b"")
+    hook_folder = b"/tmp/.husk-" + os.urandom(8).hex().encode()  # A session's cell may have taken any other.
+    hook_file = hook_folder + b"/sitecustomize.pyc"
+    env[b"PYTHONPATH"] = hook_folder + (b":" + python_path if python_path else b"")
 
-    os.mkdir(_HOOK_FOLDER)
-    with open(_HOOK_FILE, "wb") as file:
+    os.mkdir(hook_folder)
+    with open(hook_file, "wb") as file:
         magic = sys.modules["_frozen_importlib_external"].MAGIC_NUMBER
         file.write(magic + bytes(12) + marshal.dumps(modules.code("hook.sitecustomize")))
 
     interpreter = Interpreter()
-    if os.fork() == 0:
+    if (pid := os.fork()) == 0:
         _become_script(interpreter.theirs, request, env, template_pid)
     interpreter.close_theirs()
     if watcher and request.all("call"):
@@ -145,8 +147,9 @@ def launch(
     )
     __import__("resource")  # Or `wait4` would, at the end of the job, with the caller waiting.
     interpreter.await_ready(channel)
-    os.unlink(_HOOK_FILE)
-    os.rmdir(_HOOK_FOLDER)
+    interpreter.pid = pid  # What a session has left in HOME may have run, and have answered.
+    os.unlink(hook_file)
+    os.rmdir(hook_folder)
     return interpreter
 
 
@@ -161,10 +164,7 @@ def _become_script(
         system.prctl(system.PR_SET_DUMPABLE, 1)
         with open("/proc/self/oom_score_adj", "wb") as file:
             file.write(b"1000")  # The kernel kills the script before its supervisor.
-        if system.IS_ROOT:
-            os.setgroups([])
-            os.setgid(SCRIPT_ID)
-            os.setuid(SCRIPT_ID)
+        system.become_script_user()
         os.chdir(WORK)
         protected = os.getpid() if request["template"] == b"1" else template_pid or 1
         program = bytes.fromhex(request["filter"].decode())

@@ -66,6 +66,7 @@ class Job:
                 "call": b"".join(request.all("function")).decode(),
                 "stdin_follows": request["stdin_follows"] == b"1",
                 "merge": request["merge"] == b"1",
+                "collect": request["collect"] == b"1",
             }
         )
         if watcher:

@@ -17,6 +17,7 @@ from supervisor.constants import (
     INPUT_FILE,
     PREPARE,
     READY,
+    SESSION,
     SURVEY,
 )
 from supervisor.interpreter import Interpreter, launch
@@ -41,6 +42,7 @@ class Supervisor:
         self._child_signals = system.protect_self()
         self._workspace: Workspace | None = None
         self._interpreter: Interpreter | None = None
+        self._prepared = Fields(b"")
         self._reused: Fields | None = None  # How each job's interpreter is prepared, if there are many.
         self._template: Template | None = None
         self._watcher: Watcher | None = None
@@ -71,6 +73,8 @@ class Supervisor:
                 self._interpreter.add_to_stdin_file(payload)
             elif kind == GO:
                 self._run(Fields(payload))
+            elif kind == SESSION:
+                self._serve_session(Fields(payload))
 
     def _survey(self, request: Fields) -> None:
         self._channel.patience = int(request["patience_us"]) / 1e6
@@ -108,7 +112,7 @@ class Supervisor:
             self._template = None
 
     def _start_interpreter(self, request: Fields) -> None:
-        self._observed = request["observe"] == b"1"
+        self._prepared, self._observed = request, request["observe"] == b"1"
         if self._observed and not self._watcher:
             from supervisor.watch import Watcher
 
@@ -149,6 +153,18 @@ class Supervisor:
             self._renew(self._reused, job.stopped)
         else:
             self._channel.patience = _LINGER
+
+    def _serve_session(self, request: Fields) -> None:
+        from supervisor.children import Children
+        from supervisor.session import Session
+
+        def again() -> Interpreter:
+            return launch(self._prepared, self._modules, self._channel, 0, watcher)
+
+        assert self._interpreter
+        watcher = self._watcher if self._observed else None
+        children = Children(self._child_signals, self._watcher)
+        Session(request, self._prepared, self._channel, children, again, watcher).serve(self._interpreter)
 
     def _renew(self, request: Fields, stopped: bool) -> None:
         """Readies a reused container for its next job, or tells the host to retire it."""

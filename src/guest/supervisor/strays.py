@@ -1,4 +1,4 @@
-"""Finds the files that a job left outside its working directory. Only such a job has this imported."""
+"""Finds the files that a job left outside its working directory. Other jobs don't import this."""
 
 from __future__ import annotations
 
@@ -43,6 +43,10 @@ _CACHE_PREFIXES = (
 )
 
 
+def is_cache(path: bytes) -> bool:
+    return path.rpartition(b"/")[2] in _CACHES or path.startswith(_CACHE_PREFIXES)
+
+
 def _read(folder: bytes) -> tuple[list[bytes], list[bytes]]:
     """The names of a folder's regular files, and of its folders."""
     try:
@@ -62,8 +66,8 @@ def _read(folder: bytes) -> tuple[list[bytes], list[bytes]]:
 
 def _worth_naming(folder: bytes, names: list[bytes], own: set[bytes]) -> list[bytes]:
     """Their paths. Those that `tempfile` named come last, since the user is least likely to miss them."""
-    ranked = sorted((name.startswith(b"tmp"), folder + b"/" + name) for name in names if name not in _CACHES)
-    return [path for _, path in ranked if path not in own and not path.startswith(_CACHE_PREFIXES)]
+    ranked = sorted((name.startswith(b"tmp"), folder + b"/" + name) for name in names)
+    return [path for _, path in ranked if path not in own and not is_cache(path)]
 
 
 def find(own: set[bytes]) -> tuple[list[bytes], int]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import os
+import select
 
 from supervisor.constants import SCRIPT_ID
 
@@ -38,6 +39,15 @@ def prctl(option: int, first: int = 0, second: int = 0) -> int:
 def memory_file(name: bytes) -> int:
     """A Python that was built for an old C library, as conda's is, has no `os.memfd_create`."""
     return checked(libc.memfd_create(name, _MFD_CLOEXEC), "memfd_create")
+
+
+def write_all(fd: int, data: bytes) -> None:
+    while data:
+        data = data[os.write(fd, data) :]
+
+
+def wait_until_readable(fd: int, timeout: float) -> None:
+    select.select([fd], [], [], timeout)
 
 
 def widen_pipe(fd: int) -> None:
@@ -85,6 +95,14 @@ class AsScript:
             prctl(PR_SET_DUMPABLE, 0)
 
 
+def become_script_user() -> None:
+    """For good."""
+    if IS_ROOT:
+        os.setgroups([])
+        os.setgid(SCRIPT_ID)
+        os.setuid(SCRIPT_ID)
+
+
 def wipe_environment() -> None:
     """Blanks what /proc/1/environ shows, which under gVisor anyone may read. `os.environ` is a copy."""
     entries = ctypes.POINTER(ctypes.c_void_p).in_dll(libc, "environ")
@@ -106,10 +124,18 @@ def protect_self() -> int:
     return readable
 
 
-def kill_everything() -> None:
+def signal_group(leader: int, number: int) -> None:
+    try:
+        os.kill(-leader, number)
+    except ProcessLookupError:
+        pass
+
+
+def signal_everything(number: int) -> None:
     # From any other process, -1 would reach beyond the container.
     if os.getpid() == 1:
-        try:
-            os.kill(-1, signal.SIGKILL)
-        except ProcessLookupError:
-            pass
+        signal_group(1, number)
+
+
+def kill_everything() -> None:
+    signal_everything(signal.SIGKILL)

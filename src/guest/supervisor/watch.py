@@ -103,12 +103,21 @@ class Watcher:
         os.set_blocking(hints, False)
         self._channel.handlers[hints] = self._pass_hints
 
-    def end(self) -> None:
-        while self._hints in self._channel.handlers and self._pass_hints(self._hints):
+    def catch_up(self) -> None:
+        """Passes on the hints so far, and starts their count again."""
+        while (
+            self._hints in self._channel.handlers and self._hints_left > 0 and self._pass_hints(self._hints)
+        ):
             pass
+        self._hints_left = _MAX_HINTS
+
+    def end(self, wiped: bool = True) -> None:
+        """A session's scratch space isn't wiped."""
+        self.catch_up()
         self._channel.handlers.pop(self._hints, None)
         self._recording = False
-        self._screen.end()
+        if wiped:
+            self._screen.end()
         caller.keep_memory_of(None)
 
     def _pass_hints(self, fd: int) -> bool:

@@ -9,7 +9,7 @@ import time
 from supervisor import paths
 from supervisor.channel import CHUNK, Channel, Failure, Fields, encode
 from supervisor.constants import DATA, FILE, MAX_DEPTH, MAX_PATH, SKIPPED
-from supervisor.system import AsScript
+from supervisor.system import AsScript, write_all
 
 WORK = b"/tmp/work"
 HOME = b"/tmp/home"
@@ -47,8 +47,7 @@ class Workspace:
             with AsScript():
                 if kind == DATA:
                     self._missing -= len(payload)
-                    while payload:
-                        payload = payload[os.write(self._fd, payload) :]
+                    write_all(self._fd, payload)
                 elif kind == FILE:
                     fields = Fields(payload)
                     self._name, self._missing = fields["name"], int(fields["size"])

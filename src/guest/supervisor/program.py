@@ -1,0 +1,107 @@
+"""A program that a session runs beside its interpreter."""
+
+from __future__ import annotations
+
+import os
+
+from supervisor import paths, system
+from supervisor.channel import Fields
+from supervisor.children import Children
+from supervisor.constants import ERR, OUT
+from supervisor.system import signal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+_NOT_STARTED, _NOT_FOUND = 126, 127
+
+
+class Program:
+    messages = -1
+
+    def __init__(self, env: dict[bytes, bytes], seccomp_filter: bytes, children: Children) -> None:
+        self._env = env
+        self._filter = bytes.fromhex(seccomp_filter.decode())
+        self._children = children
+        self._pid = 0
+        self.outputs: dict[int, int] = {}
+
+    @property
+    def done(self) -> bool:
+        return bool(self._children.awaited[self._pid])
+
+    def start(self, request: Fields, files: list[int]) -> None:
+        """The one file is its stdin."""
+        (out, their_out), (err, their_err), (started, starting) = (os.pipe() for _ in range(3))
+        self.outputs = {out: OUT, err: ERR}
+        for fd in self.outputs:
+            os.set_blocking(fd, False)
+            if system.IS_ROOT:
+                os.fchmod(fd, 0o666)  # So that it can open /dev/stdout.
+        streams = [files[0], their_out, their_out if request["merge"] == b"1" else their_err]
+        try:
+            self._pid = os.fork()
+        except OSError as error:
+            os.write(streams[2], _complaint(request["arg"], error))
+            self._children.awaited[0] = _NOT_STARTED << 8, 0
+        else:
+            if not self._pid:
+                self._become_program(request, streams, starting)
+            self._children.awaited[self._pid] = None
+        for fd in (their_out, their_err, starting):
+            os.close(fd)
+        if self._pid:
+            self._put_first_for_oom_kill(started)
+        os.close(started)
+
+    def _become_program(self, request: Fields, streams: list[int], starting: int) -> NoReturn:
+        """The session's other processes are alive, so this stays closed to them until `exec`."""
+        what = request["arg"]
+        try:
+            for number, fd in enumerate(streams):
+                os.dup2(fd, number)
+            os.dup2(starting, 3, inheritable=False)
+            os.closerange(4, system.hard_limit(system.RLIMIT_NOFILE))
+            os.setsid()
+            for ignored in (signal.SIGPIPE, signal.SIGXFSZ):
+                signal.signal(ignored, signal.SIG_DFL)
+            system.install_filter(self._filter)
+            system.become_script_user()
+            what = request["directory"]
+            os.chdir(what)
+            what = request["arg"]
+            added = dict(entry.partition(b"=")[::2] for entry in request.all("env"))
+            os.execvpe(what, request.all("arg"), {**self._env, **added})
+        except OSError as error:
+            os.write(2, _complaint(what, error))
+            os._exit(_NOT_FOUND if isinstance(error, FileNotFoundError) else _NOT_STARTED)
+        finally:
+            os._exit(_NOT_STARTED)
+
+    def _put_first_for_oom_kill(self, started: int) -> None:
+        """Its entry in /proc opens only at `exec`, which a neighbour can hold up by stopping it."""
+        system.wait_until_readable(started, 1)
+        try:
+            with open(paths.at(os.open, b"/proc/%d/oom_score_adj" % self._pid, os.O_WRONLY), "wb", 0) as file:
+                file.write(b"1000")
+        except OSError:
+            pass
+
+    def hear(self) -> None:
+        """It has no messages."""
+
+    def stop(self, earlier_tries: int) -> None:
+        system.signal_group(self._pid, signal.SIGKILL)
+
+    def finish(self) -> dict[str, object]:
+        status, peak_kib = self._children.awaited.pop(self._pid) or (0, 0)
+        return {"status": status, "peak_kib": peak_kib}
+
+    def close(self) -> None:
+        for fd in self.outputs:
+            os.close(fd)
+
+
+def _complaint(what: bytes, error: OSError) -> bytes:
+    return b"husk: %s: %s\n" % (what[:1024], os.strerror(error.errno or 0).encode())
