@@ -15,7 +15,9 @@ Call to_call(const Json& json) {
             .direct = json.at("direct"),
             .flagged = json.at("flagged"),
             .bound = json.value("bound", std::map<std::string, std::string>()),
+            .types = json.value("types", std::map<std::string, std::string>()),
             .dialect = json.value("dialect", ""),
+            .stand_in_for = json.value("stand_in_for", ""),
             .style = json.value("style", ""),
             .argv = json.value("argv", std::vector<std::string>()),
             .resolved = json.value("resolved", ""),
@@ -44,6 +46,7 @@ Control to_control(const Json& json) {
                   .whole = json.at("entry").at("whole"),
                   .unexplored = json.at("entry").value("unexplored", ""),
                   .notes = json.at("notes"),
+                  .covered = json.value("covered", std::set<std::string>()),
                   .run = to_run(json.at("run")),
                   .again = to_run(json.at("again"))};
   for (const auto& [slot, choice] : json.at("choices").items())

@@ -17,7 +17,9 @@ struct Call {
   std::optional<std::string> failure{};
 
   std::map<std::string, std::string> bound{};  ///< SQL: by name, or by position from "1".
+  std::map<std::string, std::string> types{};  ///< Of the bound values, such as "str".
   std::string dialect{};
+  std::string stand_in_for{};  ///< The driver or the ORM's engine, if its server didn't run the SQL.
   std::string style{};  ///< The driver's placeholder.
 
   std::vector<std::string> argv{};
@@ -61,6 +63,7 @@ struct Control {
       unexplored{};  ///< The place of a statement that adds to the call's text, and that no control ran.
   std::map<std::string, Choice> choices{};
   std::vector<std::string> notes{};
+  std::set<std::string> covered{};  ///< The lines that it ran, as PATH:LINE.
   Run run{};
   Run again{};
   std::vector<Probe> probes{};

@@ -109,6 +109,7 @@ def probe(trials: Trials, entry: dict[str, object], control: Run, controls: list
         entry=entry,
         choices=control.asked,
         notes=control.notes,
+        covered=[place for place in control.covered if "!" not in place],
         run=control.for_host(),
         again=again.for_host(),
     )

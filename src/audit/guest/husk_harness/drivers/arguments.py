@@ -33,6 +33,13 @@ _DATABASE = re.compile(r"(^|_)(db|conn|con|cnx|connection|database|cur|cursor|se
 by_name: dict[str, Callable[[], object]] = {}
 
 
+def _is_imported(module: str) -> bool:
+    """Anywhere in the repo but its tests."""
+    line = re.compile(rf"^\s*(import|from) .*\b{module}\b".encode(), re.M)
+    paths = sources.mentioning(module, plan.PATH)
+    return any(line.search(sources.read(path)) for path in paths if "test" not in path)
+
+
 def _database(name: str, annotation: str) -> Any:
     """A connection of the kind that the flagged file seems to use."""
     source = sources.read(plan.PATH).decode(errors="replace")
@@ -43,6 +50,8 @@ def _database(name: str, annotation: str) -> Any:
             return __import__("sqlalchemy.orm").orm.Session(engine)
         return engine if "engine" in name else engine.connect()
     driver = next((driver for driver in servers.DRIVERS if driver in source), None)
+    if not driver and "sqlite" not in source and not _is_imported("sqlite3"):
+        driver = next(filter(_is_imported, servers.DRIVERS), None)
     if re.search(rf"await \S*\b{name}\.fetch(row|val)?\(", source):
         driver = "asyncpg"
     elif not driver and "sqlite" not in source and re.search(r"%s[^\"'\n]*[\"']\s*,\s*[(\[]", source):

@@ -98,7 +98,7 @@ class Cursor(_Resource):
         style = "$1" if self._driver == "asyncpg" else "%s"
         formats = style == "%s" and isinstance(values, (tuple, list, dict))
         sent = text.replace("%%", "%") if formats else text
-        with sql.record(f"{self._driver} execute", sent, values, sql.dialect_of(self._driver), style):
+        with sql.record(f"{self._driver} execute", sent, values, self._driver, style):
             if formats:
                 # As the drivers do, and so with their errors.
                 text % (tuple(values) if isinstance(values, list) else values)

@@ -15,15 +15,24 @@ def _spell(value: object) -> str:
 
 
 def record(
-    api: str, text: str, values: object, dialect: str, style: str
+    api: str, text: str, values: object, backend: str, style: str
 ) -> contextlib.AbstractContextManager[None]:
-    """`dialect` is how the real server reads the text, and `style` is the driver's placeholder."""
-    bound = {}
+    """`backend` is the driver or the ORM's engine that the code asked for, and `style` is its placeholder."""
+    given = {}
     if isinstance(values, Mapping):
-        bound = {str(name): _spell(value) for name, value in values.items()}
+        given = {str(name): value for name, value in values.items()}
     elif isinstance(values, (list, tuple)):
-        bound = {str(position): _spell(value) for position, value in enumerate(values, 1)}
-    return recorder.call("sql_injection", api, text, bound=bound, dialect=dialect, style=style)
+        given = {str(position): value for position, value in enumerate(values, 1)}
+    return recorder.call(
+        "sql_injection",
+        api,
+        text,
+        bound={name: _spell(value) for name, value in given.items()},
+        types={name: type(value).__name__ for name, value in given.items()},
+        dialect=dialect_of(backend),
+        stand_in_for="" if "sqlite" in backend else backend,
+        style=style,
+    )
 
 
 def wants_row(table: str) -> bool:

@@ -14,8 +14,8 @@ from typing import Any
 from .. import importing, inputs, recorder
 from . import schema, sql
 
-#: The dialect of the server that SQLite stands in for.
-dialect = "sqlite"
+#: What SQLite stands in for.
+_backend = "sqlite"
 #: Set where an ORM makes the tables, so that a missing one is the code's own fault.
 has_schema = False
 
@@ -102,7 +102,7 @@ class Cursor(sqlite3.Cursor):
     def _run(self, api: str, text: str, values: object, run: Callable[[], Any]) -> Any:
         # Django's cursor takes %s, and hands ? to this one.
         style = "%s" if type(self).__module__.startswith("django.") else "?"
-        with sql.record(f"sqlite3 {api}", str(text), values, dialect, style):
+        with sql.record(f"sqlite3 {api}", str(text), values, _backend, style):
             created = set()
             while True:
                 if recorder.is_on() and not has_schema:
@@ -173,8 +173,8 @@ def connect(database: Any = ":memory:", *arguments: Any, factory: type = Connect
 
 
 def stand_in_for(backend: str) -> None:
-    global dialect
-    dialect = sql.dialect_of(backend)
+    global _backend
+    _backend = backend
     if "sqlite" not in backend:
         recorder.note(f"SQLite stood in for {backend}")
 
