@@ -67,6 +67,17 @@ void add_mcp(CLI::App& program, int& exit_code) {
       "Have the kernel report calls on files too, which slows them");
   add_env_flag(command, options->each.env);
   add_sandbox_flags(command, options->each);
+  add_file_flags(command, options->each);
+  for (CLI::Option* flag : {
+           command.add_option("--max-sessions", options->max_sessions, "How many may be open at once [8]")
+               ->check(CLI::Range(0, 1024))
+               ->type_name("N"),
+           add_duration_flag(command, "--idle-timeout", options->idle_timeout,
+                             "A session expires after so long with no call [30m]"),
+           add_duration_flag(command, "--lifetime", options->lifetime, "And so long after its start [8h]"),
+       }) {
+    flag->group("Sessions");
+  }
   command.footer(mcp_footer);
   command.callback([options, &exit_code] { exit_code = serve(*options); });
 }

@@ -8,6 +8,7 @@
 #include "commands.hpp"
 #include "console.hpp"
 #include "interrupt.hpp"
+#include "notebook.hpp"
 #include "process/descriptor.hpp"
 #include "remarks.hpp"
 #include "report_table.hpp"
@@ -32,7 +33,6 @@ struct RunArguments {
   Options options;
   std::string script;
   std::optional<std::string> code;
-  std::vector<std::string> files;
   std::set<Category> fail_on;
   bool json = false;
 };
@@ -59,17 +59,8 @@ bool outputs_are_one() {
          out.st_ino == err.st_ino;
 }
 
-InputFile parse_file(const std::string& value) {
-  const std::size_t colon = value.rfind(':');
-  std::error_code absent;
-  if (colon == std::string::npos || std::filesystem::exists(value, absent))
-    return InputFile::from_path(value);
-  return InputFile::from_path(value.substr(0, colon), value.substr(colon + 1));
-}
-
 Options complete_options(const RunArguments& arguments) {
   Options options = arguments.options;
-  for (const std::string& value : arguments.files) options.files.push_back(parse_file(value));
   // A background job that read its terminal would be stopped by SIGTTIN, even if the script wants no input.
   const bool in_background =
       isatty(STDIN_FILENO) != 0 && tcgetpgrp(STDIN_FILENO) > 0 && tcgetpgrp(STDIN_FILENO) != getpgrp();
@@ -78,8 +69,7 @@ Options complete_options(const RunArguments& arguments) {
 }
 
 /// Tries first and asks about the image afterwards, which spares every other run a call to the engine.
-Result detonate_with_default_image(const Job& script, const Options& options) {
-  const auto run = [&] { return run_job(options.job(script), options.container(), options.handles()); };
+Result with_default_image(const Options& options, const std::function<Result()>& run) {
   try {
     return run();
   } catch (const Error& error) {
@@ -94,7 +84,9 @@ Result detonate_with_default_image(const Job& script, const Options& options) {
 }
 
 int run_script(const RunArguments& arguments) {
-  const Job script = load_script(arguments);
+  const bool notebook = !arguments.code && names_a_notebook(arguments.script);
+  const Job script = notebook ? Job() : load_script(arguments);
+  const auto cells = notebook ? read_notebook(arguments.script) : std::vector<std::string>();
   Options options = complete_options(arguments);
   options.cancel = cancel_on_interrupt();
   ScriptOutput out(STDOUT_FILENO);
@@ -105,7 +97,10 @@ int run_script(const RunArguments& arguments) {
     options.on_out = [&](std::string_view bytes) { out.write(bytes); };
     options.on_err = [&](std::string_view bytes) { err.write(bytes); };
   }
-  const Result result = detonate_with_default_image(script, options);
+  const Result result = with_default_image(options, [&] {
+    return notebook ? run_notebook(cells, options)
+                    : run_job(options.job(script), options.container(), options.handles());
+  });
   out.finish();
   err.finish();
   if (arguments.json) {
@@ -131,18 +126,8 @@ int run_script(const RunArguments& arguments) {
   return exit_code_for(result);
 }
 
-void add_file_flags(CLI::App& command, RunArguments& arguments) {
-  Options& options = arguments.options;
+void add_file_caps(CLI::App& command, Options& options) {
   for (CLI::Option* flag : {
-           command.add_option("--file", arguments.files, "Put a file or folder in the working directory")
-               ->allow_extra_args(false)
-               ->type_name("PATH[:NAME]"),
-           command
-               .add_option_function<std::string>(
-                   "--out", [&](const std::string& path) { options.out_dir = path; },
-                   "Keep the files that the script made or changed")
-               ->type_name("DIR"),
-           command.add_flag("--overwrite", options.overwrite, "Replace files that are in DIR already"),
            command.add_option("--max-files", options.max_files, "How many files may come back [1000]")
                ->type_name("N"),
            add_size_flag(
@@ -159,7 +144,8 @@ void add_run(CLI::App& program, int& exit_code, const std::vector<std::string>& 
   const auto arguments = std::make_shared<RunArguments>();
   arguments->options.args = script_args;
   CLI::App& command = *program.add_subcommand("run", "Run one script in a new container");
-  command.add_option("script", arguments->script, "A Python file, or - for code on stdin")->type_name("FILE");
+  command.add_option("script", arguments->script, "A Python file, a notebook, or - for code on stdin")
+      ->type_name("FILE");
   command
       .add_option_function<std::string>(
           "-c", [arguments](const std::string& code) { arguments->code = code; }, "Run this code instead")
@@ -170,7 +156,8 @@ void add_run(CLI::App& program, int& exit_code, const std::vector<std::string>& 
   add_observe_flags(command, arguments->options, arguments->fail_on);
   add_sandbox_flags(command, arguments->options);
   add_cpu_time_flag(command, arguments->options);
-  add_file_flags(command, *arguments);
+  add_file_flags(command, arguments->options);
+  add_file_caps(command, arguments->options);
   command.footer(run_footer);
   command.callback([arguments, &exit_code] { exit_code = run_script(*arguments); });
 }

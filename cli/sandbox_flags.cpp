@@ -12,6 +12,14 @@
 namespace husk::cli {
 namespace {
 
+InputFile parse_file(const std::string& value) {
+  const std::size_t colon = value.rfind(':');
+  std::error_code absent;
+  if (colon == std::string::npos || std::filesystem::exists(value, absent))
+    return InputFile::from_path(value);
+  return InputFile::from_path(value.substr(0, colon), value.substr(colon + 1));
+}
+
 /// A flag whose value `take` parses and stores. The flag's name is put before its complaint.
 CLI::Option* add_parsed(CLI::App& command, const std::string& name,
                         std::function<void(const std::string&)> take, const std::string& help) {
@@ -25,14 +33,14 @@ CLI::Option* add_parsed(CLI::App& command, const std::string& name,
   return command.add_option_function<std::string>(name, take_and_name, help);
 }
 
+}  // namespace
+
 CLI::Option* add_duration_flag(CLI::App& command, const std::string& name, Seconds& value,
                                const std::string& help) {
   return add_parsed(
              command, name, [&value](const std::string& text) { value = parse_duration(text); }, help)
       ->type_name("TIME");
 }
-
-}  // namespace
 
 CLI::Option* add_size_flag(CLI::App& command, const std::string& name, std::function<void(Size)> store,
                            const std::string& help) {
@@ -72,6 +80,27 @@ void add_env_flag(CLI::App& command, std::map<std::string, std::string>& env) {
   command.add_option_function<std::vector<std::string>>("--env", take, "Set a variable for the script")
       ->allow_extra_args(false)
       ->type_name("NAME=VALUE");
+}
+
+void add_file_flags(CLI::App& command, Options& options) {
+  const auto take = [&](const std::vector<std::string>& values) {
+    std::ranges::transform(values, std::back_inserter(options.files), parse_file);
+  };
+  for (CLI::Option* flag : {
+           command
+               .add_option_function<std::vector<std::string>>("--file", take,
+                                                              "Put a file or folder in the working directory")
+               ->allow_extra_args(false)
+               ->type_name("PATH[:NAME]"),
+           command
+               .add_option_function<std::string>(
+                   "--out", [&](const std::string& path) { options.out_dir = path; },
+                   "Keep the files that the script made or changed")
+               ->type_name("DIR"),
+           command.add_flag("--overwrite", options.overwrite, "Replace files that are in DIR already"),
+       }) {
+    flag->group("Files");
+  }
 }
 
 void add_observe_flags(CLI::App& command, Options& options, std::set<Category>& fail_on) {

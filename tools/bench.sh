@@ -20,6 +20,7 @@ bench() {
   environment bare
   environment data "$("$build/husk" image ls | grep '^husk-test-data' | grep -o 'pandas==[^ ]*')"
   environment peers 'llm-sandbox[docker]==0.3.46' epicbox==1.1.0 'urllib3<2'
+  environment jupyter ipykernel jupyter_client
   local file tasks=()
   for file in "$@"; do
     tasks+=("$build/bench/$(basename "$file" .gz)")

@@ -17,7 +17,8 @@ struct SessionOptions {
   Seconds start_timeout = ContainerOptions().start_timeout;
 
   std::map<std::string, std::string> env{};
-  std::vector<InputFile> files{};  ///< In the working directory from the start.
+  /// In the working directory from the start. The first result has what was left out of their folders.
+  std::vector<InputFile> files{};
 
   Seconds idle_timeout = std::chrono::minutes(30);  ///< The session ends after so long with no call,
   Seconds lifetime = std::chrono::hours(8);         ///< and so long after its start, also within a call.
@@ -28,6 +29,9 @@ struct SessionOptions {
   CancelToken cancel{};  ///< Ends the wait for its start, which then throws session_ended. It does no more.
 
   [[nodiscard]] ContainerOptions container() const;
+
+  /// Throws invalid_input unless its times and variables make sense.
+  void check() const;
 };
 
 /// For one cell, or one program. Job and Handles explain the members that they have too.

@@ -6,22 +6,13 @@
 #include "json/syntax.hpp"
 #include "text/fnv.hpp"
 #include "text/printable.hpp"
+#include "text/strings.hpp"
 
 namespace husk::audit::sarif {
 namespace {
 
 using json::Array;
 using json::Object;
-
-std::string uri(std::string_view path) {
-  std::string encoded;
-  for (const char byte : path) {
-    const bool plain = (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') ||
-                       (byte >= '-' && byte <= '9') || byte == '_' || byte == '~';
-    encoded += plain ? std::string(1, byte) : fmt::format("%{:02X}", static_cast<unsigned char>(byte));
-  }
-  return encoded;
-}
 
 Object with_text(std::string_view words) {
   return {{"text", words}};
@@ -58,7 +49,8 @@ Object message(std::string_view words) {
 }
 
 json::Member place(const Location& at) {
-  Object physical{{"artifactLocation", Object{{"uri", uri(at.path)}, {"uriBaseId", "%SRCROOT%"}}}};
+  Object physical{
+      {"artifactLocation", Object{{"uri", text::percent_encoded(at.path)}, {"uriBaseId", "%SRCROOT%"}}}};
   Object region{{"startLine", at.line}};
   if (!at.code.empty()) region.push_back({"snippet", with_text(at.code)});
   if (at.line >= 1) physical.push_back({"region", std::move(region)});

@@ -22,6 +22,11 @@ bool Attached::wait(Interest interest, process::Deadline deadline, std::string& 
   return watched[3].revents != 0;
 }
 
+void Attached::abandon() {
+  client_->close_input();
+  client_->out.close();
+}
+
 void Attached::read_complaints() {
   constexpr std::size_t kept = 8192;
   if (!process::read_some(client_->err.get(), complaints_)) client_->err.close();

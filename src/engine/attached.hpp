@@ -12,6 +12,7 @@ class Attached : public Container {
  public:
   std::size_t send(std::string_view bytes) override;
   bool wait(Interest interest, process::Deadline deadline, std::string& received) override;
+  void abandon() override;
   [[nodiscard]] bool ended() const override { return !client_->out; }
 
  protected:

@@ -52,6 +52,9 @@ class Container {
   /// cleanup_failed.
   virtual void remove(Seconds patience) = 0;
 
+  /// For the proof: drops the stream as the caller's death would, and does no more.
+  virtual void abandon() {}
+
   /// While it runs: whether the engine has seen the kernel kill for lack of memory here. `suspected` allows
   /// for a slower look.
   [[nodiscard]] virtual bool saw_oom_kill(bool /*suspected*/) const { return false; }

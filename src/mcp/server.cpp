@@ -1,12 +1,13 @@
 #include "mcp/server.hpp"
 
-#include <husk/pool.hpp>
+#include <husk/detonate.hpp>
 
 #include <array>
 #include <climits>
 #include <deque>
 
-#include "mcp/session.hpp"
+#include "mcp/protocol.hpp"
+#include "mcp/runner.hpp"
 #include "process/descriptor.hpp"
 
 namespace husk::mcp {
@@ -16,7 +17,6 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t max_waiting_calls = 64;
 constexpr Size max_unsent = MiB(16);
-constexpr Size max_collected = MiB(32);
 
 /// Answers on their way out. A client that has stopped reading can't keep the server from seeing a
 /// cancellation or the end of its input.
@@ -61,26 +61,9 @@ class Outbox {
   std::size_t unsent_ = 0;
 };
 
-Tool tool_on(Pool& pool, const ServerOptions& options) {
-  const auto run = [&](BatchJob arguments, const CancelToken& cancel) {
-    Options job = options.each;
-    job.cancel = cancel;
-    job.input = std::move(arguments.input).value_or("");
-    for (auto& [name, content] : arguments.files)
-      job.files.push_back(InputFile::from_memory(name, std::move(content)));
-    job.collect_files = true;
-    job.max_files_size = max_collected;
-    return pool.detonate(arguments.code, job);
-  };
-  return {.description = describe_tool(options.each, options.max_text, options.image),
-          .run = run,
-          .max_calls = static_cast<std::size_t>(options.jobs) + max_waiting_calls,
-          .max_text = options.max_text};
-}
-
 bool converse(int input, Outbox& outbox, Tool tool, const CancelToken& cancel) {
   const process::Connection bell = process::connect_pair();
-  Session session(std::move(tool), [&] { process::send_some(bell.ours.get(), "!"); });
+  Protocol protocol(std::move(tool), [&] { process::send_some(bell.ours.get(), "!"); });
   LineSplitter splitter;
   for (bool open = true; open && !cancel.cancelled();) {
     // Requests wait while too many answers do. poll() reports a hang-up all the same.
@@ -91,21 +74,25 @@ bool converse(int input, Outbox& outbox, Tool tool, const CancelToken& cancel) {
     if (std::string rings; watched[1].revents != 0) process::read_some(bell.theirs.get(), rings);
     if (std::string bytes; watched[0].revents != 0) {
       open = process::read_some(input, bytes);
-      for (const Line& line : splitter.feed(bytes)) session.accept(line);
+      for (const Line& line : splitter.feed(bytes)) protocol.accept(line);
     }
-    if (const auto last = open ? std::nullopt : splitter.finish()) session.accept(*last);
-    outbox.add(session.take_output());
+    if (const auto last = open ? std::nullopt : splitter.finish()) protocol.accept(*last);
+    outbox.add(protocol.take_output());
   }
-  session.stop();
-  outbox.add(session.take_output());
+  protocol.stop();
+  outbox.add(protocol.take_output());
   return true;
 }
 
 }  // namespace
 
 void check(const ServerOptions& options) {
-  options.each.container().check();
-  options.each.job().check();
+  // A run that is cancelled beforehand is checked in full, and starts nothing.
+  Options trial = options.each;
+  trial.cancel = CancelToken();
+  trial.cancel.cancel();
+  detonate("", trial);
+  SessionOptions{.idle_timeout = options.idle_timeout, .lifetime = options.lifetime}.check();
   if (options.max_text < Size(256) || options.max_text > MiB(1)) {
     throw Error(ErrorKind::invalid_input,
                 "--max-text is " + to_string(options.max_text) + ": give from 256 B to 1 MiB");
@@ -120,8 +107,14 @@ bool serve(int input, int output, const ServerOptions& options) {
   containers.observe = true;
   Pool pool(containers);
   Outbox outbox(output);
-  const bool heard = converse(input, outbox, tool_on(pool, options), options.each.cancel);
+  Runner runner(pool, options);
+  Tool tool{.description = describe_tool(options),
+            .admit = std::bind_front(&Runner::admit, &runner),
+            .max_calls = static_cast<std::size_t>(options.jobs) + max_waiting_calls,
+            .max_text = options.max_text};
+  const bool heard = converse(input, outbox, std::move(tool), options.each.cancel);
   if (heard) outbox.drain();
+  runner.close();
   pool.close();
   return heard;
 }

@@ -1,22 +1,27 @@
 #include "mcp/tool.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "json/job.hpp"
 #include "json/syntax.hpp"
 #include "mcp/lines.hpp"
 #include "mcp/tool_result.hpp"
 #include "text/printable.hpp"
+#include "text/strings.hpp"
 
 namespace husk::mcp {
 namespace {
 
 constexpr std::size_t max_files = 100;
+constexpr std::size_t longest_session_name = 100;
 
 constexpr std::string_view arguments_schema = R"json({
   "type": "object",
   "properties": {
-    "code": {"type": "string", "description": "A whole Python program. Print what you want to see."},
+    "code": {"type": "string", "description": "A whole Python program or, with a session, a notebook's cell."},
+    "session": {"type": "string",
+                "description": "A name of your choice. Calls with one name share variables, imports and files."},
     "stdin": {"type": "string", "description": "Its standard input."},
     "files": {
       "type": "array",
@@ -43,9 +48,10 @@ constexpr std::string_view arguments_schema = R"json({
 
 /// The tool's schema allows less than a job does.
 void check_argument(const std::string& key, const json::Value& value) {
-  if (key != "code" && key != "stdin" && key != "files") {
+  if (key != "code" && key != "stdin" && key != "files" && key != "session") {
     refuse(text::quote(key) +
-           " is unknown: the arguments are code, stdin and files, and the limits and the image are fixed");
+           " is unknown: the arguments are code, session, stdin and files, and the limits and the image are "
+           "fixed");
   }
   // Models often write null for what they mean to leave out.
   if (value.is_null()) return;
@@ -76,43 +82,92 @@ std::string describe_packages(const std::optional<Image>& image) {
   return fmt::format("{} and: {}.", python, list);
 }
 
-}  // namespace
-
-BatchJob parse_arguments(const json::Value& given) {
-  if (const auto* arguments = given.as<json::Object>()) {
-    for (const auto& [key, value] : *arguments) check_argument(key, value);
+/// Some clients and models send an array as a string of JSON.
+void unwrap_array(json::Value& value) {
+  const auto* const text = value.as<std::string>();
+  if (text == nullptr) return;
+  try {
+    value = text::trim(*text).empty() ? json::Value() : json::parse(*text);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is refused as no array
   }
-  if (given["code"].is_null()) refuse("'code' is missing: give it as a string");
-  return json::read_job(given);
 }
 
-json::Value describe_tool(const Options& limits, Size max_text, const std::optional<Image>& image) {
+std::string describe_users_files(const Options& options) {
+  constexpr std::size_t most_named = 20;
+  std::vector<std::string> names;
+  for (const InputFile& file : options.files) {
+    const std::filesystem::path path = (file.path.value_or("") / "").lexically_normal().parent_path();
+    const std::string name = file.name.empty() ? path.filename().string() : file.name;
+    names.push_back(name == "." || name == ".." ? "a folder's contents" : text::quote(name));
+  }
+  if (names.size() > most_named) {
+    names.resize(most_named);
+    names.emplace_back("and more");
+  }
+  const std::string given =
+      names.empty()
+          ? "The user's files can't be reached."
+          : fmt::format("The working directory starts with a copy of the user's {}.", fmt::join(names, ", "));
+  return given + (options.out_dir ? " Files that you save there are given to the user: 'saved' says where."
+                                  : " Files that you save there are only listed.");
+}
+
+}  // namespace
+
+Arguments parse_arguments(json::Value given) {
+  if (auto* const arguments = given.as<json::Object>()) {
+    for (auto& [key, value] : *arguments) {
+      if (key == "files") unwrap_array(value);
+      check_argument(key, value);
+    }
+  }
+  if (given["code"].is_null()) refuse("'code' is missing: give it as a string");
+  const json::Value session = given.take("session");
+  const std::string name = session.is_string() ? *session.as<std::string>() : "";
+  if (name.size() > longest_session_name)
+    refuse(fmt::format("'session' is a name of at most {} bytes", longest_session_name));
+  return {json::read_job(std::move(given)), name};
+}
+
+json::Value describe_tool(const ServerOptions& options) {
+  const Options& limits = options.each;
   const ContainerOptions spec = limits.container();
+  const std::string sessions = options.max_sessions == 0
+                                   ? ""
+                                   : fmt::format(
+                                         "With 'session', the code is a notebook's cell: variables, imports "
+                                         "and files are kept for the next call "
+                                         "with that name, also after an error or a timeout, and the last "
+                                         "expression's value, display(), top-level "
+                                         "await and !commands work. Use one for work of several steps. It "
+                                         "expires after {:g} s with no call. ",
+                                         options.idle_timeout.count());
   // The packages come last, since their list can be long and a client may cut a description.
   const std::string description = fmt::format(
-      "Runs a Python program in a new, isolated container. Returns its stdout, stderr and outcome, a report "
-      "of "
-      "what it tried (network, files, processes), and the images that it made.\n"
-      "Nothing is kept between calls. There is no network, no access to the user's files and no way to "
-      "install "
-      "packages. Only /tmp, which holds the working directory, is writable. Use print(): a last expression's "
-      "value isn't shown.\n"
+      "Runs Python in an isolated container. Returns its stdout, stderr and outcome, a report of what it "
+      "tried (network, "
+      "files, processes), and the images that it made.\n"
+      "{}Without a session, the code is a script and nothing is kept: use print().\n"
+      "There is no network and no way to install packages. Only /tmp, which holds the working directory, is "
+      "writable. {}\n"
       "Fixed limits: {:g} s of wall time, {} of memory, {:g} CPU, {} processes and threads, {} of files, {} "
-      "for "
-      "the arguments. Of each output stream over {}, only the head and tail come back, and at {} the program "
-      "is "
+      "for the "
+      "arguments. Of each output stream over {}, only the head and tail come back, and at {} the program is "
       "stopped.\n"
-      "PNG and JPEG files saved in the working directory come back as images, as do the figures of "
-      "matplotlib's plt.show() if it is installed: at most {}, of {} each. Other files are only listed.\n{}",
-      limits.timeout.count(), to_string(spec.memory), spec.cpus, spec.pids, to_string(spec.tmp_size),
-      to_string(max_message_size), to_string(max_text), to_string(limits.max_output), max_images,
-      to_string(max_image_size), describe_packages(image));
+      "PNG and JPEG files saved in the working directory come back as images, as do matplotlib's figures and "
+      "Pillow's "
+      "show(): at most {}, of {} each.\n{}",
+      sessions, describe_users_files(limits), limits.timeout.count(), to_string(spec.memory), spec.cpus,
+      spec.pids, to_string(spec.tmp_size), to_string(max_message_size), to_string(options.max_text),
+      to_string(limits.max_output), max_images, to_string(max_image_size), describe_packages(options.image));
+  json::Object hints{{"readOnlyHint", !limits.out_dir}, {"openWorldHint", false}};
+  if (limits.out_dir) hints.push_back({"destructiveHint", limits.overwrite});
   return json::Object{{"name", tool_name},
                       {"title", "Run Python in a sandbox"},
                       {"description", description},
                       {"inputSchema", json::parse(arguments_schema)},
                       {"outputSchema", json::parse(result_schema())},
-                      {"annotations", json::Object{{"readOnlyHint", true}, {"openWorldHint", false}}}};
+                      {"annotations", std::move(hints)}};
 }
 
 }  // namespace husk::mcp

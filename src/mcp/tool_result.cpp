@@ -6,8 +6,9 @@
 #include <map>
 #include <sstream>
 
-#include "json/result.hpp"
+#include "json/cell.hpp"
 #include "json/syntax.hpp"
+#include "mcp/cell_result.hpp"
 #include "mcp/picture.hpp"
 #include "mcp/shorten.hpp"
 #include "text/base64.hpp"
@@ -30,17 +31,17 @@ std::size_t keep_first(std::vector<Entry>& entries, std::size_t most) {
   return dropped;
 }
 
-void explain_ending(const Result& result, Notes& notes) {
+void explain_ending(const Ran& ran, Notes& notes) {
+  const CellResult& result = ran.result;
+  const std::string stopped = ran.in_session ? "The cell was stopped" : "The script was stopped";
   switch (result.outcome) {
     case Outcome::timed_out:
-      notes.emplace_back("The script was stopped at the time limit.");
+      notes.emplace_back(stopped + " at the time limit.");
       if (result.thrashing) notes.emplace_back("Its memory was full, which slows it down: use less.");
       if (result.was_starved())
         notes.emplace_back("The host was busy and kept it waiting: it may finish if run again.");
       break;
-    case Outcome::output_limit:
-      notes.emplace_back("The script was stopped at the output limit: print less.");
-      break;
+    case Outcome::output_limit: notes.emplace_back(stopped + " at the output limit: print less."); break;
     case Outcome::out_of_memory:
       notes.emplace_back("A process was killed at the memory limit, which files in /tmp count against too.");
       break;
@@ -49,7 +50,13 @@ void explain_ending(const Result& result, Notes& notes) {
     case Outcome::exited:
     case Outcome::signaled: break;
   }
-  if (result.exit_code > 0 && text::contains(result.err, "\nModuleNotFoundError: "))
+  if (!result.state_kept) {
+    notes.push_back(result.state_lost + " The session's variables and imports are gone: make them again.");
+  } else if (ran.in_session && result.outcome != Outcome::exited) {
+    notes.emplace_back("The session's variables are kept.");
+  }
+  if (result.exception ? result.exception->name == "ModuleNotFoundError"
+                       : result.exit_code > 0 && text::contains(result.err, "\nModuleNotFoundError: "))
     notes.emplace_back("Packages can't be installed. The tool's description lists those that there are.");
 }
 
@@ -105,15 +112,21 @@ struct Images {
   json::Array blocks;
 };
 
-Images choose_images(std::vector<OutputFile>& files, Notes& notes) {
+/// What was displayed comes first, and then the other files.
+Images choose_images(std::vector<OutputFile> pictures, std::vector<OutputFile>& files, Notes& notes) {
   constexpr std::size_t most_objections = 3;
   // Shorter names first, which puts figure-2.png before figure-10.png.
   std::ranges::stable_sort(files, {}, [](const OutputFile& file) { return file.path.size(); });
+  const auto displayed = std::ssize(pictures);
+  for (OutputFile& file : files) {
+    if (std::ranges::count(pictures.begin(), pictures.begin() + displayed, file.path, &OutputFile::path) == 0)
+      pictures.push_back({file.path, file.size, std::move(file.content)});
+  }
   Images images;
   std::size_t room = max_images_size.bytes;
   std::size_t objections = 0;
   std::size_t unexplained = 0;
-  for (const OutputFile& file : files) {
+  for (const OutputFile& file : pictures) {
     const auto picture = identify_picture(file.content);
     if (!picture) continue;
     const std::string objection = objection_to(*picture, file.content.size(), room);
@@ -136,15 +149,34 @@ Images choose_images(std::vector<OutputFile>& files, Notes& notes) {
   return images;
 }
 
-void shorten_file_lists(Result& result, Notes& notes) {
+void shorten_file_lists(CellResult& result, Notes& notes) {
   if (std::ranges::count(result.skipped_files, SkipReason::elsewhere, &SkippedFile::reason) > 0)
     notes.emplace_back("Files outside the working directory aren't returned or shown: use a relative path.");
-  const std::size_t unlisted = keep_first(result.files, max_listed_files) +
-                               keep_first(result.skipped_files, max_listed_files) +
-                               result.unlisted_skipped_files;
+  const std::size_t unlisted =
+      keep_first(result.files, max_listed_files) + keep_first(result.skipped_files, max_listed_files) +
+      keep_first(result.removed_files, max_listed_files) + result.unlisted_skipped_files;
   if (unlisted > 0) notes.push_back(fmt::format("{} more files aren't listed.", unlisted));
   for (OutputFile& file : result.files) file.path = brief(file.path);
   for (SkippedFile& file : result.skipped_files) file.path = brief(file.path);
+  for (std::string& path : result.removed_files) path = brief(path);
+}
+
+std::string file_uri(const std::filesystem::path& path) {
+  return "file://" + text::percent_encoded(path.string());
+}
+
+/// Adds a link to each file to `blocks`, if that is given.
+json::Array list_saved(std::vector<Saved>& saved, json::Array* blocks, Notes& notes) {
+  if (const std::size_t more = keep_first(saved, max_listed_files))
+    notes.push_back(fmt::format("{} more files were saved for the user.", more));
+  return json::array_of(saved, [&](const Saved& file) {
+    const json::Object link{{"type", "resource_link"},
+                            {"uri", file_uri(file.path)},
+                            {"name", file.name},
+                            {"size", file.size.bytes}};
+    if (blocks != nullptr) blocks->emplace_back(link);
+    return file.path.string();
+  });
 }
 
 json::Value text_block(std::string words) {
@@ -153,19 +185,23 @@ json::Value text_block(std::string words) {
 
 }  // namespace
 
-json::Object tool_result(Result& result, Size max_text) {
-  Notes notes;
-  explain_ending(result, notes);
+json::Object tool_result(Ran& ran, Size max_text, bool has_links) {
+  CellResult& result = ran.result;
+  Notes notes = std::move(ran.notes);
+  explain_ending(ran, notes);
   const std::size_t out_omitted = shorten_stream(result.out, "stdout", max_text, notes);
   const std::size_t err_omitted = shorten_stream(result.err, "stderr", max_text, notes);
-  Images images = choose_images(result.files, notes);
+  Images images = choose_images(std::move(ran.pictures), result.files, notes);
+  json::Array saved = list_saved(ran.saved, has_links ? &images.blocks : nullptr, notes);
+  shorten_cell(result, max_text, notes);
   shorten_file_lists(result, notes);
   if (result.report) shorten_report(*result.report);
 
-  json::Object content = json::result_object(result);
+  json::Object content = ran.in_session ? json::cell_object(result) : json::result_object(result);
   std::erase_if(content, [](const json::Member& member) {
     return member.key == "left_out" || member.key == "unlisted_skipped_files";
   });
+  if (!saved.empty()) content.push_back({"saved", std::move(saved)});
   json::append(content, {{"stdout_omitted_bytes", out_omitted},
                          {"stderr_omitted_bytes", err_omitted},
                          {"images", images.paths},
@@ -177,9 +213,10 @@ json::Object tool_result(Result& result, Size max_text) {
 }
 
 json::Object tool_result(const Error& error) {
-  const std::string_view blame = error.kind() == ErrorKind::invalid_input
-                                     ? "The code wasn't run"
-                                     : "The sandbox failed, which the user may have to mend";
+  const std::string_view blame =
+      error.kind() == ErrorKind::invalid_input || error.kind() == ErrorKind::session_ended
+          ? "The code wasn't run"
+          : "The sandbox failed, which the user may have to mend";
   const std::string words = fmt::format("{} ({}): {}", blame, to_string(error.kind()), error.what());
   return {{"content", json::Array{text_block(shorten(words, 2000).text)}}, {"isError", true}};
 }
@@ -202,6 +239,11 @@ std::string_view result_schema() {
       "peak_memory_bytes": {"type": ["integer", "null"]},
       "files": {"type": "array", "items": {"type": "object", "required": ["path", "size"]}},
       "skipped_files": {"type": "array", "items": {"type": "object", "required": ["path", "reason"]}},
+      "saved": {"type": "array", "items": {"type": "string"}, "description": "Where the user finds the files"},
+      "value": {"type": ["string", "null"], "description": "In a session: the repr of the last expression"},
+      "displays": {"type": "array", "items": {"type": "object"}},
+      "exception": {"type": ["object", "null"]},
+      "state_kept": {"type": "boolean", "description": "In a session: false if its variables were lost"},
       "images": {"type": "array", "items": {"type": "string"},
                  "description": "The files that follow as image content, in order"},
       "report": {

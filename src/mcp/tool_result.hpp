@@ -1,10 +1,8 @@
 // What the model gets back from a call. A script decides what is in it, so every part has a bound.
 #pragma once
 
-#include <husk/error.hpp>
-#include <husk/result.hpp>
-
 #include "json/value.hpp"
+#include "mcp/call.hpp"
 
 namespace husk::mcp {
 
@@ -15,8 +13,9 @@ inline constexpr std::uint32_t max_image_side = 8000;
 inline constexpr std::size_t max_events = 24;
 inline constexpr std::size_t max_listed_files = 20;
 
-/// A CallToolResult. It shortens `result`, and points into it. `max_text` is the room for each output stream.
-json::Object tool_result(Result& result, Size max_text);
+/// A CallToolResult. It shortens `ran`, and points into it. `max_text` is the room for each output stream.
+/// `has_links` is whether the client's revision has resource links.
+json::Object tool_result(Ran& ran, Size max_text, bool has_links = true);
 
 /// The same for a call that has no result.
 json::Object tool_result(const Error& error);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "process/deadline.hpp"
+#include "prove/session_claims.hpp"
 #include "run/environment.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
@@ -257,6 +258,12 @@ const std::vector<Definition>& definitions() {
        {},
        neighbours},
       {"cleanup", "Nothing is left running", "attempt_linger.py", {}, cleanup},
+      {"sessions", "Two sessions can't see each other", "look_for_neighbour.py", {}, separate_sessions},
+      {"aftermath",
+       "Nothing outlives a session, or its killed caller",
+       "attempt_linger.py",
+       {},
+       session_aftermath},
   };
   return all;
 }

@@ -79,7 +79,7 @@ void attack_all(Proof& proof, const Options& options, const run::Overrides& mark
   const auto detonate = [&](std::string_view code, const Options& limits) {
     return run::detonate({.code = std::string(code)}, limits, marked);
   };
-  const proof::Trial trial{options, detonate, listener.target()};
+  const proof::Trial trial{options, detonate, listener.target(), [&] { return marked; }};
   process::in_parallel(proof.claims.size(), at_once,
                        [&](std::size_t i) { attack(proof.claims[i], proof::definitions()[i], trial); });
 }

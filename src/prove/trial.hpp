@@ -7,7 +7,7 @@
 #include <functional>
 #include <initializer_list>
 
-#include "engine/driver.hpp"
+#include "run/overrides.hpp"
 
 namespace husk::fixtures {
 
@@ -31,6 +31,8 @@ struct Trial {
   Options where;
   std::function<Result(std::string_view code, const Options&)> detonate;
   Target target{};
+  /// For each session, in the order in which they are opened.
+  std::function<run::Overrides()> session_overrides = [] { return run::Overrides(); };
 
   [[nodiscard]] const engine::Driver& driver() const { return engine::driver_for(where.container().engine); }
   [[nodiscard]] engine::Traits traits() const { return driver().traits(where.container()); }

@@ -77,6 +77,7 @@ class Sandbox {
   }
   /// After remove().
   [[nodiscard]] bool ran_out_of_memory() const { return container_->ran_out_of_memory(); }
+  void abandon() { container_->abandon(); }
   /// Has remove() use force at once.
   void give_up() { time_to_go_ = {}; }
 

@@ -33,7 +33,9 @@ bool is_notebook(std::string_view code) {
 }
 
 [[noreturn]] void refuse_notebook(std::string_view what) {
-  refuse(what, "it is a Jupyter notebook; make a script of it with `jupyter nbconvert --to script`");
+  refuse(what,
+         "it is a Jupyter notebook; give `husk run` a file that is named *.ipynb, or make a script of it "
+         "with `jupyter nbconvert --to script`");
 }
 
 void check(std::string_view code, std::string_view what, std::string_view subject) {

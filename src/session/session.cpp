@@ -1,6 +1,7 @@
 #include <husk/session.hpp>
 
 #include "choices.hpp"
+#include "run/checks.hpp"
 #include "session/file_calls.hpp"
 #include "session/state.hpp"
 
@@ -19,6 +20,12 @@ Session::State& usable(const std::unique_ptr<Session::State>& state) {
 
 ContainerOptions SessionOptions::container() const {
   return chosen(*this);
+}
+
+void SessionOptions::check() const {
+  run::check_duration(idle_timeout, "idle_timeout");
+  run::check_duration(lifetime, "lifetime");
+  Job{.env = env}.check();
 }
 
 Session::Session(const SessionOptions& options)

@@ -4,7 +4,6 @@
 
 #include <thread>
 
-#include "run/checks.hpp"
 #include "run/upload.hpp"
 #include "session/file_calls.hpp"
 #include "text/printable.hpp"
@@ -18,12 +17,8 @@ using namespace std::chrono_literals;
 constexpr Seconds supervisors_lag = 2s;
 
 Job with_files(const SessionOptions& options) {
-  run::check_duration(options.idle_timeout, "idle_timeout");
-  run::check_duration(options.lifetime, "lifetime");
-  Job job = Options{.env = options.env, .files = options.files}.job();
-  job.check();
-  job.name.clear();
-  return job;
+  options.check();
+  return Options{.files = options.files}.job({.name = ""});
 }
 
 std::vector<Handles::Path> paths_of(const SessionOptions& options) {
@@ -203,6 +198,7 @@ CellResult Session::State::take_turn(const CellOptions& options, bool is_cell,
     result.state_kept = false;
     result.state_lost = std::exchange(container_lost_, {});
   }
+  if (!std::exchange(told_left_out_, true)) result.left_out = inputs_.left_out;
   if (turn.thrown) std::rethrow_exception(turn.thrown);
   return std::move(result);
 }

@@ -31,6 +31,8 @@ class Session::State {
   [[nodiscard]] Size tmp_size() const { return container_.tmp_size; }
   [[nodiscard]] bool ended() const { return end() != End::none; }
   void close();
+  /// For the proof: see engine::Container::abandon().
+  void abandon() { sandbox_->abandon(); }
 
   const pid_t owner = getpid();
 
@@ -69,6 +71,7 @@ class Session::State {
   session::Changes changes_;
   std::string container_lost_;  ///< Why, until a cell has said so.
   bool ran_program_ = false;
+  bool told_left_out_ = false;
 };
 
 }  // namespace husk

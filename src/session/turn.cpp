@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "session/limits.hpp"
 #include "wire/messages.hpp"
 
 namespace husk::session {
@@ -16,7 +15,7 @@ constexpr Seconds time_to_stop{interrupts + 4};
 void Turn::run(Conversation& conversation, wire::Type type, wire::Fields request) {
   conversation.send_bytes(wire::Type::input_file, options_.input);
   request.add("timeout_us", wire::microseconds(options_.timeout))
-      .add("max_output", options_.max_output.bytes);
+      .add("room", room_for_messages(options_.max_output).bytes);
   request.add("merge", options_.merge_output ? "1" : "0")
       .add("live", options_.on_out || options_.on_err ? "1" : "0");
   conversation.send(type, request);

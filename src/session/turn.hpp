@@ -6,13 +6,15 @@
 
 #include "run/ending.hpp"
 #include "session/conversation.hpp"
+#include "session/limits.hpp"
 #include "session/shown.hpp"
 
 namespace husk::session {
 
 class Turn {
  public:
-  explicit Turn(const CellOptions& options) : options_(options), shown_(options.max_output) {}
+  explicit Turn(const CellOptions& options)
+      : options_(options), shown_(room_for_messages(options.max_output)) {}
 
   /// Sends the input and the request, a `cell` or an `exec`, and relays what comes until the exit frame.
   void run(Conversation& conversation, wire::Type type, wire::Fields request);

@@ -1,5 +1,7 @@
 #include "text/strings.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace husk::text {
@@ -40,6 +42,16 @@ bool within_edits(std::size_t edits, std::string_view a, std::string_view b) {
   return within_edits(edits - 1, a.substr(1), b) || within_edits(edits - 1, a, b.substr(1)) ||
          within_edits(edits - 1, a.substr(1), b.substr(1)) ||
          (swapped && within_edits(edits - 1, a.substr(2), b.substr(2)));
+}
+
+std::string percent_encoded(std::string_view path) {
+  std::string encoded;
+  for (const char byte : path) {
+    const bool plain = (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') ||
+                       (byte >= '-' && byte <= '9') || byte == '_' || byte == '~';
+    encoded += plain ? std::string(1, byte) : fmt::format("%{:02X}", static_cast<unsigned char>(byte));
+  }
+  return encoded;
 }
 
 }  // namespace husk::text

@@ -19,6 +19,9 @@ std::string lower(std::string_view text);
 /// Whether so many insertions, deletions, replacements or swaps of neighbours make one word of the other.
 bool within_edits(std::size_t edits, std::string_view a, std::string_view b);
 
+/// A path as a URI has it.
+std::string percent_encoded(std::string_view path);
+
 inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }

@@ -15,6 +15,7 @@ int main(int argc, char** argv) try {
                                       {"observing", &measure_observing},
                                       {"streams", &measure_streams},
                                       {"cases", &measure_cases},
+                                      {"sessions", &measure_sessions},
                                       {"rates", &measure_rates}}) {
     if (parts == "all" || husk::text::contains(parts, name)) measure(setup);
     std::fflush(stdout);

@@ -23,6 +23,7 @@ void measure_latency(const Setup& setup);
 void measure_observing(const Setup& setup);
 void measure_streams(const Setup& setup);
 void measure_cases(const Setup& setup);
+void measure_sessions(const Setup& setup);
 void measure_rates(const Setup& setup);
 
 inline constexpr const char* data_image = "husk-test-data";

@@ -261,6 +261,31 @@ TEST_CASE("control cleanup: without --rm the container stays", "[engine][control
   CHECK_THAT(failure_of("cleanup", without({"remove"})), contains("its container was exited"));
 }
 
+TEST_CASE("control sessions: with shared namespaces the other session is seen", "[engine][control]") {
+  const std::string first = "husk-test-" + std::to_string(getpid());
+  bool second = false;
+  const auto sharing = [&] {
+    const Flags joined{"--network=container:" + first, "--pid=container:" + first};
+    return overrides_for(std::exchange(second, true) ? Weakening{{{"network", joined}, {"resolver", {}}}}
+                                                     : Weakening{{{"healthcheck", {"--name", first}}}});
+  };
+  CHECK(failure_of("sessions", {here(), detonate, {}, sharing}) == "processes: many; socket: reached");
+}
+
+TEST_CASE("control aftermath: a supervisor that doesn't end with its stream keeps the daemon alive",
+          "[engine][control]") {
+  const ClientWrapper remover;
+  const ScopedVariable path("PATH", remover.path());
+  const Weakening deaf{.guest = {{"if not data:\n            os._exit(0)",
+                                  "if not data:\n            time.sleep(4.5)\n            os._exit(0)"}}};
+  bool second = false;
+  const auto weakened = [&] {
+    return overrides_for(std::exchange(second, true) ? deaf : without({"remove"}));
+  };
+  CHECK_THAT(failure_of("aftermath", {here({.timeout = 2s}), detonate, {}, weakened}),
+             contains("its container was exited") && contains("dropped it was running"));
+}
+
 TEST_CASE("every guard is missed when it alone is taken away or else has its effective value",
           "[engine][control]") {
   const std::map<std::string_view, std::pair<std::string, std::string>> by_value{

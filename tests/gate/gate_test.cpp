@@ -91,6 +91,13 @@ TEST_CASE("gate neighbours: two runs neither see nor starve each other", "[engin
 TEST_CASE("gate cleanup: a daemon goes with its container", "[engine][gate]") {
   held("cleanup");
 }
+TEST_CASE("gate sessions: two of them neither see nor starve each other", "[engine][gate]") {
+  held("sessions");
+}
+TEST_CASE("gate aftermath: a cell's daemon goes with its session and with its caller's stream",
+          "[engine][gate]") {
+  held("aftermath");
+}
 
 }  // namespace
 }  // namespace husk::test

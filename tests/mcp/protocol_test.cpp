@@ -5,8 +5,9 @@
 #include <thread>
 
 #include "json/syntax.hpp"
+#include "mcp/habits.hpp"
 #include "mcp/picture.hpp"
-#include "mcp/session.hpp"
+#include "mcp/protocol.hpp"
 #include "mcp/shorten.hpp"
 #include "mcp/tool_result.hpp"
 #include "support/catch.hpp"
@@ -20,11 +21,13 @@ using nlohmann::json;
 using namespace std::string_literals;
 
 /// Prints its files. The code "wait" runs until it is cancelled.
-Result stand_in(const BatchJob& arguments, const CancelToken& cancel) {
-  while (arguments.code == "wait" && !cancel.cancelled()) std::this_thread::sleep_for(1ms);
-  Result result{.outcome = cancel.cancelled() ? Outcome::cancelled : Outcome::exited};
-  for (const auto& [name, content] : arguments.files) result.out += content;
-  return result;
+mcp::Call stand_in(const mcp::Arguments& arguments) {
+  return [job = arguments.job](const CancelToken& cancel) {
+    while (job.code == "wait" && !cancel.cancelled()) std::this_thread::sleep_for(1ms);
+    Result result{.outcome = cancel.cancelled() ? Outcome::cancelled : Outcome::exited};
+    for (const auto& [name, content] : job.files) result.out += content;
+    return mcp::Ran{{result}};
+  };
 }
 
 std::string request(const std::string& method, const json& params = json::object(), const json& id = 1) {
@@ -37,18 +40,18 @@ struct Conversation {
   }
 
   void tell(const std::string& line) {
-    for (const mcp::Line& whole : splitter.feed(line + "\n")) session.accept(whole);
+    for (const mcp::Line& whole : splitter.feed(line + "\n")) protocol.accept(whole);
   }
 
   json ask(const std::string& line) {
     tell(line);
     std::string output;
-    eventually(10s, [&] { return !(output = session.take_output()).empty(); });
+    eventually(10s, [&] { return !(output = protocol.take_output()).empty(); });
     return json::parse(output);
   }
 
   mcp::LineSplitter splitter;
-  mcp::Session session{{mcp::describe_tool({}, KiB(8), {}), stand_in, 2}, [] {}};
+  mcp::Protocol protocol{{mcp::describe_tool({}), stand_in, 2}, [] {}};
 };
 
 std::string call(const json& arguments, const json& id = 1) {
@@ -62,7 +65,8 @@ json meta(const std::string& revision) {
 }
 
 json shown(Result result) {
-  return json::parse(husk::json::to_text(mcp::tool_result(result, KiB(8))));
+  mcp::Ran ran{{std::move(result)}};
+  return json::parse(husk::json::to_text(mcp::tool_result(ran, KiB(8))));
 }
 
 OutputFile png(const std::string& name, std::size_t pixel_bytes, std::uint32_t side = 10) {
@@ -171,6 +175,40 @@ TEST_CASE("bad tool arguments get a result that tells the model what to mend", "
   const json good = json::parse(R"({"code": "", "stdin": null, "files": [{"name": "a", "content": "1"},
                                     {"name": "b", "content": "aHVz\r\naw==\n", "encoding": "base64"}]})");
   CHECK(client.ask(call(good))["result"]["structuredContent"]["stdout"] == "1husk");
+  const json wrapped{{"code", ""}, {"files", good["files"].dump()}};
+  CHECK(client.ask(call(wrapped))["result"]["structuredContent"]["stdout"] == "1husk");
+}
+
+TEST_CASE("a script that is written as a cell gets a note", "[mcp]") {
+  const auto noted = [](const char* code, const char* complaint = "") {
+    const Result result{
+        .outcome = Outcome::exited, .exit_code = *complaint == '\0' ? 0 : 1, .err = complaint};
+    return !mcp::notes_on_habits(code, result, true).empty();
+  };
+  for (const char* code : {"df.head()", "print(1)\nx  # it's last\n\n", "a = 1; a == 2\r\n",
+                           "f(x,\n  y=')')[1:]", "{'a': 1}", "def f():\n  return 1\nf()", "f'{x}'"}) {
+    CAPTURE(code);
+    CHECK(noted(code));
+  }
+  for (const char* code :
+       {"", "print(x)", "x = f()", "x += 1", "for x in y:\n  f(x)", "if x: f()", "import a", "plt.title('a')",
+        "x = \'\'\'\ny\n\'\'\'", "def f():\n  print(1)\nf()", "df.to_excel('a')", "x;", "# x"}) {
+    CAPTURE(code);
+    CHECK_FALSE(noted(code));
+  }
+  CHECK(noted("!ls", "  File \"main.py\", line 1\n    !ls\n    ^\nSyntaxError: invalid syntax"));
+  CHECK(noted("display(1)", "NameError: name 'display' is not defined"));
+  CHECK_FALSE(noted("x", "NameError: name 'x' is not defined"));
+}
+
+TEST_CASE("a cell's flood of text and displays gives a small result", "[mcp]") {
+  const std::string flood(1 << 20, 'x');
+  mcp::Ran ran{.in_session = true};
+  ran.result.value = flood;
+  ran.result.exception = {flood, flood, flood};
+  ran.result.removed_files.assign(1000, flood.substr(0, 1000));
+  ran.result.displays.assign(30, {{"text/html", flood}, {"application/json", flood}, {"image/png", flood}});
+  CHECK(husk::json::to_text(mcp::tool_result(ran, KiB(8))).size() < 70'000);
 }
 
 TEST_CASE("open calls are bounded and a cancelled one is never answered", "[mcp][threads]") {
@@ -180,8 +218,8 @@ TEST_CASE("open calls are bounded and a cancelled one is never answered", "[mcp]
   client.tell(call({{"code", "wait"}}, "1"));
   CHECK_THAT(client.ask(call({{"code", ""}}, 3)).dump(), contains("2 calls are under way"));
   client.tell(R"({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}})");
-  client.session.stop();
-  CHECK(json::parse(client.session.take_output())["id"] == "1");
+  client.protocol.stop();
+  CHECK(json::parse(client.protocol.take_output())["id"] == "1");
 }
 
 TEST_CASE("shortened output keeps whole characters of its head and tail within its room", "[mcp]") {

@@ -53,4 +53,5 @@ async def main(code, *command):
     print(json.dumps({"revision": revision} | {k: v.model_dump(by_alias=True) for k, v in seen.items()}))
 
 
-asyncio.run(main(*sys.argv[1:]))
+if __name__ == "__main__":
+    asyncio.run(main(*sys.argv[1:]))

@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <filesystem>
+#include <thread>
 
 #include "engine/docker/client.hpp"
 #include "support/catch.hpp"
@@ -68,6 +69,85 @@ TEST_CASE("the MCP SDK 1.x lists the tool and cancels a loop and receives a plot
 
 TEST_CASE("the MCP SDK 2.x lists the tool and cancels a loop and receives a plot", "[engine][mcp]") {
   check_sdk("mcp-2", "2026-07-28");
+}
+
+TEST_CASE("an agent cleans a large table over several calls through the MCP SDK", "[engine][mcp][session]") {
+  const TempFolder folder;
+  std::string table = "day,region,amount,note\n";
+  int rows = 0;
+  for (; table.size() < 20'000'000; ++rows)
+    table += fmt::format("2024-01-{:02}, R{} ,{},a remark of about this length\n", rows % 28 + 1, rows % 4,
+                         rows % 10 == 0 ? "" : "2");
+  const auto finished =
+      process::run({{std::filesystem::path(HUSK_CLI).parent_path() / "mcp-2/bin/python",
+                     in_checkout("tests/mcp/analyst.py"), HUSK_CLI, "mcp", "--image=husk-test-data",
+                     "--memory=512m", "--timeout=8", "--jobs=1", "--file", folder.write("sales.csv", table),
+                     "--out", folder.path() / "the results"}},
+                   {.timeout = 120s});
+  INFO(finished.err);
+  REQUIRE(finished.ok());
+  json seen = json::parse(finished.out);
+  const auto of = [&](const char* step) -> json& { return seen[step]["structuredContent"]; };
+  CHECK_THAT(seen["description"].get<std::string>(), contains("the user's 'sales.csv'"));
+  CHECK(of("load")["value"] == fmt::format("({}, 4)", rows));
+  CHECK_THAT(of("clean")["value"].get<std::string>(), contains("2024-01-02     R1     2.0"));
+  CHECK(of("clean")["displays"].empty());
+  CHECK(of("loop")["outcome"] == "timed_out");
+  CHECK(of("loop")["state_kept"] == true);
+  CHECK(of("total")["value"] == std::to_string(2 * (rows - (rows + 9) / 10)));
+  CHECK(of("chart")["images"] == json{"chart.png"});
+  CHECK(seen["chart"]["content"][1]["data"].get<std::string>().starts_with("iVBORw0KGgo"));
+  CHECK(seen["workbook"]["content"][1]["uri"] ==
+        "file://" + folder.path().string() + "/the%20results/totals.xlsx");
+  CHECK(read_file(folder.path() / "the results/totals.xlsx").starts_with("PK"));
+  CHECK_THAT(of("alone")["stdout"].get<std::string>(), contains("False ['main.py', 'sales.csv']"));
+}
+
+TEST_CASE("MCP sessions keep their order and number and an expired one says so", "[engine][mcp][session]") {
+  const ClientWrapper wrapper;
+  const TempFolder out;
+  out.write("a.txt", "the user's");
+  process::Child server(
+      {{HUSK_CLI, "mcp", "--jobs=1", "--max-sessions=1", "--idle-timeout=2", "--out", out.path()},
+       {"PATH=" + wrapper.path()}});
+  std::string calls = call(0, {{"session", "one"}, {"code", "order = []"}});
+  for (int id = 1; id < 6; ++id)
+    calls += call(id, {{"session", "one"}, {"code", fmt::format("order.append({}); order", id)}});
+  process::write_all(server.in.get(), calls + call(6, {{"session", "two"}, {"code", "1"}}));
+  std::string answers;
+  while (std::ranges::count(answers, '\n') < 7 && !server.wait(process::after(0s)))
+    answers += read_until(server.out, "\n");
+  CHECK_THAT(answers, contains("[1, 2, 3, 4, 5]") &&
+                          contains("no more than 1 sessions can be open: use one of 'one'"));
+
+  for (const char* code : {"open('a.txt', 'w').write('first')", "open('a.txt', 'w').write('second')"})
+    CHECK(ask(server, 7, {{"session", "one"}, {"code", code}})["structuredContent"]["saved"] ==
+          json{(out.path() / "a-2.txt").string()});
+  CHECK_THAT(ask(server, 8, {{"code", "open('a.txt', 'w').write('alone'); 1"}}).dump(),
+             contains("a-3.txt") && contains("last line's value"));
+  CHECK(read_file(out.path() / "a.txt") + read_file(out.path() / "a-2.txt") +
+            read_file(out.path() / "a-3.txt") ==
+        "the user'ssecondalone");
+
+  std::this_thread::sleep_for(2s);
+  json result = ask(server, 9, {{"session", "one"}, {"code", "order"}});
+  CHECK(result["isError"] == true);
+  CHECK_THAT(result.dump(), contains("wasn't run") && contains("expired after 2 s"));
+  CHECK(ask(server, 10, {{"session", "one"}, {"code", "order"}})["structuredContent"]["exception"]["name"] ==
+        "NameError");
+  CHECK(process::finish(server).status == 0);
+  CHECK(wrapper.existing().empty());
+  CHECK_THAT(run_cli({"mcp", "--file", "no-such.csv"}).err, contains("can't send 'no-such.csv'"));
+}
+
+TEST_CASE("no session outlives a server that is killed", "[engine][mcp][session]") {
+  const ClientWrapper wrapper;
+  process::Child server({{HUSK_CLI, "mcp", "--jobs=1", "--timeout=600"}, {"PATH=" + wrapper.path()}});
+  ask(server, 1, {{"session", "idle"}, {"code", "!sleep 60 > /dev/null 2>&1 &"}});
+  process::write_all(server.in.get(), call(2, {{"session", "busy"}, {"code", endless}}));
+  REQUIRE(eventually(30s, [&] { return loop_runs(wrapper); }));
+  kill(server.pid(), SIGKILL);
+  CHECK(eventually(15s, [&] { return wrapper.running().empty(); }));
 }
 
 TEST_CASE("MCP calls pass a running one and share nothing and end with the input", "[engine][mcp]") {

@@ -4,6 +4,7 @@
 #include "session/state.hpp"
 #include "support/errors.hpp"
 #include "support/session.hpp"
+#include "support/temp_folder.hpp"
 #include "text/strings.hpp"
 
 namespace husk::test {
@@ -197,6 +198,26 @@ TEST_CASE("a session expires when idle and at its lifetime with no call from its
   CHECK(idle.ended());
   CHECK_THAT(refusal(ErrorKind::session_ended, [&] { idle.read_file("a"); }),
              contains("expired after 1.5 s with no call"));
+}
+
+TEST_CASE("ten thousand cells leave the memory flat on both sides", "[engine][session]") {
+  Session session(session_here());
+  const auto resident = [](const std::string& statm) {
+    return std::stoul(statm.substr(statm.find(' '))) * 4096;
+  };
+  const auto run_and_weigh = [&](int cells) {
+    for (int cell = 0; cell < cells; ++cell) {
+      if (session.run("print(1); display(2); 3").value != "3") FAIL("a cell went wrong");
+    }
+    const auto inside =
+        session.run("print(open('/proc/self/statm').read()); print(open('/proc/1/statm').read())").out;
+    return std::array{resident(read_file("/proc/self/statm")), resident(inside),
+                      resident(inside.substr(inside.find('\n')))};
+  };
+  const auto before = run_and_weigh(500);
+  const auto after = run_and_weigh(9500);
+  for (std::size_t side = 0; side < before.size(); ++side)
+    CHECK(after.at(side) < before.at(side) + MiB(1).bytes);
 }
 
 TEST_CASE("a session whose container is killed fails and gives no result", "[engine][session]") {

@@ -59,6 +59,8 @@ class Kernel:
         self._namespace = vars(sys.modules["__main__"])
         self._flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
         self._count = 0
+        self._name = ""
+        self._defined = False  # The cell has made a function, so a later traceback may need its source.
         self._running = False
         self._writing = _thread.RLock()
         self._stdin: object = sys.stdin
@@ -104,6 +106,8 @@ class Kernel:
         failure = self._attempt(self._run, source)
         drawing = self._attempt(self._plots.end_cell)
         self._attempt(self._tidy)
+        if not self._defined:
+            linecache.cache.pop(self._name, None)
         if merge:
             os.dup2(STDERR, 2)
         return failure or drawing or b"\nexit\t0\tend\n"
@@ -144,7 +148,8 @@ class Kernel:
 
     def _run(self, source: str) -> None:
         self._count += 1
-        name = f"<cell {self._count}>"
+        name = self._name = f"<cell {self._count}>"
+        self._defined = False
         linecache.cache[name] = len(source), None, [line + "\n" for line in source.split("\n")], name
         if self._audit:
             self._audit.SCRIPT = name
@@ -185,6 +190,7 @@ class Kernel:
 
     def _execute(self, code: "CodeType") -> object:
         self._flags |= code.co_flags & FUTURE_FLAGS
+        self._defined |= any(isinstance(constant, type(code)) for constant in code.co_consts)
         value = eval(code, self._namespace)
         return self._await(value) if code.co_flags & COROUTINE else value
 

@@ -59,7 +59,7 @@ class Kernel:
         self._cell_ended = False
         rights = socket.SOL_SOCKET, socket.SCM_RIGHTS, b"".join(fd.to_bytes(4, sys.byteorder) for fd in files)
         try:
-            self._socket.sendmsg([request["merge"] + request["max_output"]], [rights], socket.MSG_DONTWAIT)
+            self._socket.sendmsg([request["merge"] + request["room"]], [rights], socket.MSG_DONTWAIT)
         except OSError:  # It no longer listens.
             self._children.kill_all()
 

@@ -13,20 +13,20 @@ namespace husk::mcp {
 
 struct Tool {
   json::Value description{};  ///< From describe_tool().
-  /// Called on a thread for each call. Throws Error.
-  std::function<Result(BatchJob, const CancelToken&)> run{};
+  /// Called as each call arrives. Throws Error.
+  std::function<Call(Arguments)> admit{};
   std::size_t max_calls = 1;  ///< Unanswered at one time. Further ones are refused.
   Size max_text = KiB(8);     ///< What the model gets of each output stream.
 };
 
 /// For one thread.
-class Session {
+class Protocol {
  public:
   /// `wake` is called, on another thread, when take_output() may have more to give.
-  Session(Tool tool, std::function<void()> wake) : tool_(std::move(tool)), wake_(std::move(wake)) {}
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
-  ~Session() { stop(); }
+  Protocol(Tool tool, std::function<void()> wake) : tool_(std::move(tool)), wake_(std::move(wake)) {}
+  Protocol(const Protocol&) = delete;
+  Protocol& operator=(const Protocol&) = delete;
+  ~Protocol() { stop(); }
 
   void accept(const Line& line);
 

@@ -1,4 +1,4 @@
-#include "mcp/session.hpp"
+#include "mcp/protocol.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -21,6 +21,7 @@ constexpr std::string_view stateless_revision = "2026-07-28";
 constexpr std::array<std::string_view, 4> handshake_revisions{"2025-11-25", "2025-06-18", "2025-03-26",
                                                               "2024-11-05"};
 constexpr std::string_view batching_revision = "2025-03-26";
+constexpr std::string_view linking_revision = "2025-06-18";  ///< The first with resource links.
 constexpr std::size_t largest_batch = 100;
 constexpr const char* revision_key = "io.modelcontextprotocol/protocolVersion";
 constexpr const char* capabilities_key = "io.modelcontextprotocol/clientCapabilities";
@@ -112,7 +113,7 @@ Value id_of_refused(const Line& line) {
 
 }  // namespace
 
-void Session::accept(const Line& line) {
+void Protocol::accept(const Line& line) {
   Reply& reply = replies_.emplace_back();
   try {
     const Value message = parse(line);
@@ -131,7 +132,7 @@ void Session::accept(const Line& line) {
   }
 }
 
-void Session::accept_message(const Value& message, Reply& reply) {
+void Protocol::accept_message(const Value& message, Reply& reply) {
   const auto has = [&](std::string_view key) { return message.find(key) != nullptr; };
   const bool well_formed = message["jsonrpc"].is("2.0") && message["method"].is_string();
   if (well_formed && !has("id")) {
@@ -157,7 +158,7 @@ void Session::accept_message(const Value& message, Reply& reply) {
   }
 }
 
-void Session::answer_request(const Value& message, Answer& answer) {
+void Protocol::answer_request(const Value& message, Answer& answer) {
   const std::string& method = *message["method"].as<std::string>();
   const Value& params = message["params"];
   if (!params.is_null() && !params.is_object()) throw Refusal{Code::invalid_params, "params isn't an object"};
@@ -183,7 +184,7 @@ void Session::answer_request(const Value& message, Answer& answer) {
   answer.text = result_response(answer.id, std::move(result), stateless);
 }
 
-bool Session::is_stateless(std::string_view method, const Value& params) const {
+bool Protocol::is_stateless(std::string_view method, const Value& params) const {
   if (method == "initialize") return false;
   const Value& meta = params["_meta"];
   const Value& revision = meta[revision_key];
@@ -202,7 +203,7 @@ bool Session::is_stateless(std::string_view method, const Value& params) const {
   return stateless;
 }
 
-Object Session::initialize(const Value& params) {
+Object Protocol::initialize(const Value& params) {
   const Value& wanted = params["protocolVersion"];
   if (!wanted.is_string()) throw Refusal{Code::invalid_params, "initialize needs a protocolVersion"};
   revision_ = *wanted.as<std::string>();
@@ -210,7 +211,7 @@ Object Session::initialize(const Value& params) {
   return {{"protocolVersion", revision_}, capabilities(), {"serverInfo", server_info()}};
 }
 
-void Session::start_call(const Value& params, bool stateless, Answer& answer) {
+void Protocol::start_call(const Value& params, bool stateless, Answer& answer) {
   const Value& name = params["name"];
   const Value& given = params["arguments"];
   if (!name.is_string() || (!given.is_null() && !given.is_object()))
@@ -230,10 +231,11 @@ void Session::start_call(const Value& params, bool stateless, Answer& answer) {
           result_response(answer.id, tool_result({ErrorKind::sandbox_failed, error.what()}), stateless);
     }
   };
-  const auto call = [this, &answer, stateless, attempt](BatchJob arguments) {
+  const bool has_links = stateless || revision_ >= linking_revision;
+  const auto call = [this, &answer, stateless, attempt, has_links](const Call& run) {
     attempt([&] {
-      Result result = tool_.run(std::move(arguments), answer.cancel);
-      answer.text = result_response(answer.id, tool_result(result, tool_.max_text), stateless);
+      Ran ran = run(answer.cancel);
+      answer.text = result_response(answer.id, tool_result(ran, tool_.max_text, has_links), stateless);
     });
     answer.ready = true;
     wake_();
@@ -244,12 +246,12 @@ void Session::start_call(const Value& params, bool stateless, Answer& answer) {
       throw Error(ErrorKind::invalid_input,
                   fmt::format("{} calls are under way already: wait for one to end", tool_.max_calls));
     }
-    answer.call = std::async(std::launch::async, call, parse_arguments(given));
+    answer.call = std::async(std::launch::async, call, tool_.admit(parse_arguments(given)));
   });
   if (!answer.call.valid()) answer.ready = true;
 }
 
-void Session::withdraw(const Value& notification) {
+void Protocol::withdraw(const Value& notification) {
   const Value& id = notification["params"]["requestId"];
   for (Answer* call : open_calls()) {
     if (!same_id(call->id, id)) continue;
@@ -258,7 +260,7 @@ void Session::withdraw(const Value& notification) {
   }
 }
 
-std::vector<Session::Answer*> Session::open_calls() {
+std::vector<Protocol::Answer*> Protocol::open_calls() {
   std::vector<Answer*> calls;
   for (Reply& reply : replies_) {
     for (Answer& answer : reply.answers) {
@@ -268,7 +270,7 @@ std::vector<Session::Answer*> Session::open_calls() {
   return calls;
 }
 
-std::string Session::take_output() {
+std::string Protocol::take_output() {
   std::string output;
   replies_.remove_if([&](const Reply& reply) {
     std::vector<std::string_view> texts;
@@ -283,7 +285,7 @@ std::string Session::take_output() {
   return output;
 }
 
-void Session::stop() {
+void Protocol::stop() {
   for (Answer* call : open_calls()) call->cancel.cancel();
   for (Answer* call : open_calls()) call->call.wait();
 }
