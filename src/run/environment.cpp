@@ -6,6 +6,16 @@
 
 namespace husk::run {
 
+bool buffers_output(const std::map<std::string, std::string>& env) {
+  const auto found = env.find(buffered_output.first);
+  return found != env.end() && found->second.empty();
+}
+
+bool can_serve(std::map<std::string, std::string> started, const std::map<std::string, std::string>& wanted) {
+  if (buffers_output(wanted)) started.insert(buffered_output);
+  return started == wanted;
+}
+
 std::vector<std::string> script_environment(const ContainerOptions& container,
                                             const std::map<std::string, std::string>& added) {
   std::map<std::string, std::string> env = added;

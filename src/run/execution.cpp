@@ -1,6 +1,7 @@
 #include "run/execution.hpp"
 
 #include "process/descriptor.hpp"
+#include "run/environment.hpp"
 #include "run/failure.hpp"
 
 namespace husk::run {
@@ -49,6 +50,7 @@ void Execution::release(double cpus) {
                              .call = job.call,
                              .stdin_follows = !input_ended_,
                              .merge_output = job.merge_output,
+                             .buffer_output = buffers_output(job.env),
                              .live = task_.output.has_callbacks() || !input_ended_,
                              .cpus = cpus,
                              .wall_limit = job.fair_timeout ? limit : limit + lag,

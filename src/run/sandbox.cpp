@@ -130,7 +130,7 @@ void Sandbox::prepare_for(const Task& task, bool one_of_many, const std::functio
   Preparation own{task.job.name, task.job.env, task.job.observe, task.job.watch_files};
   if (!prepared_) return prepare(own, cancelled);
   const bool shadows = shadows_preloaded(task);
-  const bool other_env = prepared_->env != own.env;
+  const bool other_env = !can_serve(prepared_->env, own.env);
   if ((renames_ || prepared_->script == own.script) && !other_env && prepared_->observe == own.observe &&
       prepared_->watch_files == own.watch_files && !shadows && (prepared_->reuse || !one_of_many))
     return;

@@ -52,7 +52,7 @@ Fields Prepare::fields() const {
 
 Fields Go::fields() const {
   Fields fields;
-  fields.add("script", script).add("live", flag(live));
+  fields.add("script", script).add("live", flag(live)).add("buffer", flag(buffer_output));
   fields.add("test", flag(test)).add("stdin_follows", flag(stdin_follows)).add("merge", flag(merge_output));
   fields.add("millicpus", static_cast<std::uint64_t>(cpus * 1000)).add("wall_us", microseconds(wall_limit));
   if (call) fields.add("function", *call);

@@ -36,7 +36,8 @@ struct Go {
   std::optional<std::string> call;
   bool stdin_follows;  ///< Through a pipe. Otherwise all of it has been sent, and is a file.
   bool merge_output;
-  bool live;  ///< Someone waits for the output as it comes.
+  bool buffer_output;  ///< Also if its interpreter was started unbuffered.
+  bool live;           ///< Someone waits for the output as it comes.
   double cpus;
   Seconds wall_limit;                 ///< The supervisor ends the job then, whatever the host does.
   std::optional<Seconds> fair_limit;  ///< The same, less the time for which the job was kept waiting.

@@ -76,6 +76,26 @@ class Shape(typing.List[int]): pass
   CHECK(pool.run(in_new_interpreter({.code = program})).out.starts_with("slow"));
   const bool forks = !text::contains(options.runtime, "runsc");
   CHECK(pool.run({.code = program}).out.empty() == forks);
+  CHECK(pool.run({.code = program, .env = {{"PYTHONUNBUFFERED", ""}}}).out.empty() == forks);
+}
+
+TEST_CASE("a waiting interpreter can buffer its output as one that was started so",
+          "[engine][pool][python]") {
+  Pool pool(one_container(GENERATE(false, true)));
+  Job job{.code = R"py(
+import os, sys, time
+for text in sys.stdout, sys.stderr:
+    print(text, type(text.buffer), text.line_buffering, text.write_through, text.errors, text.seekable())
+os.write(1, repr(os.environ.get("PYTHONUNBUFFERED")).encode())
+time.sleep(30)
+)py",
+          .env = {{"PYTHONUNBUFFERED", ""}},
+          .timeout = 300ms,
+          .fair_timeout = true};
+  const Result warm = pool.run(job);
+  CHECK_THAT(warm.out, Catch::Matchers::StartsWith("None<_io.TextIOWrapper name='<stdout>'"));
+  job.env["STARTS"] = "another interpreter";
+  CHECK(all_that_shows(warm) == all_that_shows(pool.run(job)));
 }
 
 TEST_CASE("a script of any name gets the waiting interpreter", "[engine][pool][python]") {

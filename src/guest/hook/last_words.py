@@ -10,6 +10,7 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 _kept: "list[object]" = []
@@ -28,6 +29,8 @@ def flush_and_exit() -> None:
     os._exit(1)
 
 
-def arrange(native: "Any", signal: int) -> None:
+def prepare(native: "Any", signal: int) -> "Callable[[], object]":
+    """Returns what sets the handler."""
     _kept.append(native.callback(flush_and_exit))
-    native.function("signal")(signal, _kept[0])
+    set_handler = native.function("signal")
+    return lambda: set_handler(signal, _kept[0])

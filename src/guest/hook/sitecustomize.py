@@ -94,10 +94,12 @@ class Waiting:
             extras.warm = extras.load("warm").WarmModules()
             extras.load("call")
         self._audit = extras.load("audit") if settings["observe"] else None
-        if buffered:
-            extras.load("last_words").arrange(native, settings["last_words"])
+        self._last_words = (
+            extras.load("last_words").prepare(native, settings["last_words"]) if native else None
+        )
+        self._buffers = extras.load("streams").new_buffers() if pooled and not buffered else None
         self._rename = extras.load("script_name").find_setter(native) if pooled else None
-        self._facts = f"{buffered:d} {self._rename is not None:d} {preloaded}\n".encode()
+        self._facts = f"{self._rename is not None:d} {preloaded}\n".encode()
         for path in [path for path in sys.path_importer_cache if path.startswith("/tmp")]:
             del sys.path_importer_cache[path]  # It was looked at before the job's files were there.
         if pooled:
@@ -128,6 +130,10 @@ class Waiting:
         extras.files_wanted = job["collect"]
         if job["stdin_follows"]:
             extras.load("streams").read_from(STDIN_PIPE)
+        if job["buffer"] and self._buffers:
+            extras.load("streams").use_buffers(self._buffers)
+        if job["buffer"] and self._last_words:
+            self._last_words()
         if job["merge"]:
             os.dup2(1, 2)
         sys.argv[:] = map(os.fsdecode, job["argv"])

@@ -45,7 +45,6 @@ class Interpreter:
             os.set_blocking(fd, False)
         self.pid = 0  # Until it is ready.
         self.cpu_before_job = 0.0
-        self.buffered = False  # Its stdout is.
         self.facts: dict[str, object] = {}  # For the host.
         self.early_output = {self.stdout: b"", self.stderr: b""}
 
@@ -79,8 +78,8 @@ class Interpreter:
                     raise self.failure()
                 answer += more
             if answer.endswith(b"\n"):
-                pid, cpu, buffered, renames, preloaded = answer[:-1].split(b" ", 4)
-                self.pid, self.cpu_before_job, self.buffered = int(pid), int(cpu) / 1e9, buffered == b"1"
+                pid, cpu, renames, preloaded = answer[:-1].split(b" ", 3)
+                self.pid, self.cpu_before_job = int(pid), int(cpu) / 1e9
                 self.facts = {"preloaded": preloaded, "renames": renames}
 
     def failure(self) -> Failure:

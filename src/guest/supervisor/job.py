@@ -66,6 +66,7 @@ class Job:
                 "call": b"".join(request.all("function")).decode(),
                 "stdin_follows": request["stdin_follows"] == b"1",
                 "merge": request["merge"] == b"1",
+                "buffer": request["buffer"] == b"1",
                 "collect": request["collect"] == b"1",
             }
         )
@@ -118,7 +119,7 @@ class Job:
             "starved_us": None if starvation.seconds is None else int(starvation.seconds * 1e6),
             "thrashing": int(stopped and cgroup.is_thrashing()),
         }
-        if stopped and self._fair_limit and self._interpreter.buffered and not self._asked_to_stop:
+        if stopped and self._fair_limit and self._request["buffer"] == b"1" and not self._asked_to_stop:
             self._hear_last_words()
         return ending
 
