@@ -43,17 +43,6 @@ std::optional<std::string> take_source(Value& object, std::string_view key) {
   return text_of(object.take(key), key);
 }
 
-Texts map_of(Value value, std::string_view key) {
-  if (value.is_null()) return {};
-  refuse_nan(value, key);
-  require(value.is_object(), R"("{}" must be an object that maps names to strings)", key);
-  std::map<std::string, Value> last;
-  for (Member& member : *value.as<Object>()) last[to_data(std::move(member.key))] = std::move(member.value);
-  Texts texts;
-  for (auto& [name, content] : last) texts[name] = to_data(text_of(std::move(content), key));
-  return texts;
-}
-
 void add_listed_file(Value file, Texts& files) {
   require(
       file.is_object(),
@@ -76,13 +65,6 @@ void add_listed_file(Value file, Texts& files) {
           text::quote(*name));
 }
 
-Texts files_of(Value value) {
-  if (!value.is_array()) return map_of(std::move(value), "files");
-  Texts files;
-  for (Value& file : *value.as<Array>()) add_listed_file(std::move(file), files);
-  return files;
-}
-
 std::vector<std::string> take_args(Value& object) {
   Value args = object.take("args");
   if (args.is_null()) return {};
@@ -93,37 +75,10 @@ std::vector<std::string> take_args(Value& object) {
   return words;
 }
 
-std::optional<double> number_of(const Value& object, std::string_view key) {
-  refuse_nan(object[key], key);
-  const auto* number = object[key].as<Number>();
-  return number != nullptr ? to_double(*number) : std::nullopt;
-}
-
-std::optional<Seconds> seconds_of(const Value& object, std::string_view key) {
-  if (object[key].is_null()) return std::nullopt;
-  const auto count = number_of(object, key);
-  require(count > 0, R"("{}" must be a number above 0)", key);
-  return Seconds(*count);
-}
-
-bool flag_of(const Value& object, std::string_view key) {
-  const auto* flag = object[key].as<bool>();
-  require(flag != nullptr || object[key].is_null(), R"("{}" must be true or false)", key);
-  return flag != nullptr && *flag;
-}
-
 std::optional<Compare> compare_of(const Value& value) {
   if (value.is_null()) return std::nullopt;
   require(value.is("lines") || value.is("tokens"), R"("compare" must be "lines" or "tokens")");
   return value.is("lines") ? Compare::lines : Compare::tokens;
-}
-
-std::optional<Size> memory_of(const std::optional<std::string>& size) {
-  try {
-    return size ? std::optional(parse_size(*size)) : std::nullopt;
-  } catch (const Error& error) {
-    throw error.after(R"("memory": )");
-  }
 }
 
 Case read_case(Value object) {
@@ -208,6 +163,56 @@ Object case_object(const Case& one) {
 
 }  // namespace
 
+Texts map_of(Value value, std::string_view key) {
+  if (value.is_null()) return {};
+  refuse_nan(value, key);
+  require(value.is_object(), R"("{}" must be an object that maps names to strings)", key);
+  std::map<std::string, Value> last;
+  for (Member& member : *value.as<Object>()) last[to_data(std::move(member.key))] = std::move(member.value);
+  Texts texts;
+  for (auto& [name, content] : last) texts[name] = to_data(text_of(std::move(content), key));
+  return texts;
+}
+
+Texts files_of(Value value) {
+  if (!value.is_array()) return map_of(std::move(value), "files");
+  Texts files;
+  for (Value& file : *value.as<Array>()) add_listed_file(std::move(file), files);
+  return files;
+}
+
+std::optional<double> number_of(const Value& object, std::string_view key) {
+  refuse_nan(object[key], key);
+  const auto* number = object[key].as<Number>();
+  return number != nullptr ? to_double(*number) : std::nullopt;
+}
+
+std::optional<Seconds> seconds_of(const Value& object, std::string_view key) {
+  if (object[key].is_null()) return std::nullopt;
+  const auto count = number_of(object, key);
+  require(count > 0, R"("{}" must be a number above 0)", key);
+  return Seconds(*count);
+}
+
+bool flag_of(const Value& object, std::string_view key) {
+  const auto* flag = object[key].as<bool>();
+  require(flag != nullptr || object[key].is_null(), R"("{}" must be true or false)", key);
+  return flag != nullptr && *flag;
+}
+
+std::optional<Size> take_size(Value& object, std::string_view key) {
+  const auto size = take_data(object, key);
+  try {
+    return size ? std::optional(parse_size(*size)) : std::nullopt;
+  } catch (const Error& error) {
+    throw error.after(fmt::format(R"("{}": )", key));
+  }
+}
+
+std::string size_text(Size size) {
+  return fmt::format("{}b", size.bytes);
+}
+
 Value id_value(const std::string& id, bool is_number) {
   return is_number ? Value(Number{id}) : Value(View{id, View::As::parsed});
 }
@@ -249,7 +254,7 @@ BatchJob read_job(Value object) {
   job.checker = take_source(object, "checker");
   job.fail_fast = flag_of(object, "fail_fast");
   job.cpu_time = seconds_of(object, "cpu_time_s");
-  job.memory = memory_of(take_data(object, "memory"));
+  job.memory = take_size(object, "memory");
   job.collect_files = flag_of(object, "collect_files");
   job.id_is_number = object["id"].as<Number>() != nullptr;
   return job;
@@ -271,7 +276,7 @@ Object job_object(const BatchJob& job) {
   if (job.checker) object.push_back({"checker", as_source(*job.checker, "checker")});
   if (job.fail_fast) object.push_back({"fail_fast", true});
   if (job.cpu_time) add_number(object, "cpu_time_s", job.cpu_time->count());
-  if (job.memory) object.push_back({"memory", fmt::format("{}b", job.memory->bytes)});
+  if (job.memory) object.push_back({"memory", size_text(*job.memory)});
   if (job.collect_files) object.push_back({"collect_files", true});
   return object;
 }

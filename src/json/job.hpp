@@ -20,6 +20,16 @@ Value id_value(const std::string& id, bool is_number);
 /// Takes out the member's bytes, where a number stands for its spelling. Throws invalid_input.
 std::optional<std::string> take_data(Value& object, std::string_view key);
 
+// The other kinds of member that a job has, for requests that have them too. These throw invalid_input.
+
+std::map<std::string, std::string> map_of(Value value, std::string_view key);
+std::map<std::string, std::string> files_of(Value value);
+std::optional<double> number_of(const Value& object, std::string_view key);  ///< Empty unless it is one.
+std::optional<Seconds> seconds_of(const Value& object, std::string_view key);
+bool flag_of(const Value& object, std::string_view key);
+std::optional<Size> take_size(Value& object, std::string_view key);
+std::string size_text(Size size);  ///< What take_size() reads back.
+
 /// What read_job() reads back. It points into `job`. Throws invalid_input for a job with a script, or with
 /// code that isn't UTF-8.
 Object job_object(const BatchJob& job);

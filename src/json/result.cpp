@@ -187,6 +187,10 @@ void add_bytes(Object& object, const std::string& key, std::string_view bytes) {
   if (!text::is_utf8(bytes)) object.push_back({key + "_base64", View{bytes, View::As::base64}});
 }
 
+std::string read_bytes(const Value& object, const std::string& key) {
+  return Field(object).bytes(key);
+}
+
 Object result_object(const Result& result, FileContents contents) {
   Object object{{"outcome", to_string(result.outcome)},
                 {"exit_code", result.exit_code},
@@ -205,6 +209,11 @@ Object result_object(const Result& result, FileContents contents) {
                   {"skipped_files", array_of(result.skipped_files, skipped_object)},
                   {"unlisted_skipped_files", result.unlisted_skipped_files},
                   {"left_out", array_of(result.left_out, skipped_object)}});
+  if (result.test_finished) {
+    append(object, {{"test_finished", result.test_finished},
+                    {"test_failure", or_null(result.test_failure)},
+                    {"test_unrunnable", result.test_unrunnable}});
+  }
   if (const auto& report = result.report) {
     object.push_back({"report", Object{{"complete", report->complete()},
                                        {"reasons", report->reasons},
@@ -218,6 +227,9 @@ Result read_result(const Value& object) {
   return {.outcome = result["outcome"].named<Outcome>(),
           .exit_code = result["exit_code"].maybe(&Field::integer<int>),
           .signal = result["signal"].maybe(&Field::integer<int>),
+          .test_finished = result["test_finished"].maybe(&Field::flag),
+          .test_failure = result["test_failure"].text_or_empty(),
+          .test_unrunnable = result["test_unrunnable"].maybe(&Field::flag).value_or(false),
           .out = result.bytes("stdout"),
           .err = result.bytes("stderr"),
           .duration = result["duration_s"].seconds(),

@@ -27,5 +27,6 @@ JobResult read_job_result(const Value& object);
 
 /// Adds `"KEY": text`, and where that isn't UTF-8 also `"KEY_base64"` with the exact bytes.
 void add_bytes(Object& object, const std::string& key, std::string_view bytes);
+std::string read_bytes(const Value& object, const std::string& key);
 
 }  // namespace husk::json

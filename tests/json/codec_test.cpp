@@ -49,6 +49,9 @@ TEST_CASE("a result with every member is read back") {
   const JobResult job{.id = "\xed\xa0\xbd",
                       .result = Result{.outcome = Outcome::signaled,
                                        .signal = 9,
+                                       .test_finished = false,
+                                       .test_failure = "line 1",
+                                       .test_unrunnable = true,
                                        .err = "\0\xfe"s,
                                        .cpu_time = Seconds(0.25),
                                        .peak_memory = GiB(5),
@@ -65,6 +68,9 @@ TEST_CASE("a result with every member is read back") {
   const JobResult back = json::read_job_result(json::parse(line));
   CHECK(line_of(back) == line);
   CHECK(back.result->err == job.result->err);
+  CHECK(back.result->test_finished == false);
+  CHECK(back.result->test_failure == "line 1");
+  CHECK(back.result->test_unrunnable);
 }
 
 TEST_CASE("what isn't a result is refused by the member that is wrong") {
