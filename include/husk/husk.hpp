@@ -8,4 +8,5 @@
 #include <husk/pool.hpp>
 #include <husk/prove.hpp>
 #include <husk/session.hpp>
+#include <husk/transfer.hpp>
 #include <husk/version.hpp>

@@ -21,7 +21,7 @@ inline constexpr Size max_source_size = MiB(16);
 /// A script, what it is given, and what is wanted back. It can name no host path and no descriptor.
 struct Job {
   struct File {
-    std::string name{};  ///< It may have folders in it, as in "data/in.csv".
+    std::string name{};  ///< It may have folders in it, as in "data/in.csv". "data/" is an empty folder.
     std::string content{};
   };
 

@@ -78,6 +78,8 @@ class Planner {
     add(name, {.kind = Input::Kind::memory, .content = content, .size = content.size()});
   }
 
+  void add_folder(const std::string& name) { add(name, {}); }
+
   void add(const Handles::Path& file) {
     try {
       const fs::path path = fs::canonical(file.path);
@@ -200,7 +202,10 @@ class Planner {
 Inputs plan_inputs(const Job& job, const std::vector<Handles::Path>& paths, Size tmp_size) {
   Planner planner(job, tmp_size);
   if (job.test) planner.add_from_memory(std::string(run::test_name), *job.test);
-  for (const Job::File& file : job.files) planner.add_from_memory(tidy(file.name), file.content);
+  for (const Job::File& file : job.files) {
+    const bool is_folder = file.name.ends_with('/') && file.content.empty();
+    is_folder ? planner.add_folder(tidy(file.name)) : planner.add_from_memory(tidy(file.name), file.content);
+  }
   for (const Handles::Path& path : paths) planner.add(path);
   return planner.take();
 }
