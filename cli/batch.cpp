@@ -6,7 +6,6 @@
 #include <fmt/ranges.h>
 
 #include <iostream>
-#include <thread>
 
 #include "commands.hpp"
 #include "console.hpp"
@@ -123,18 +122,11 @@ void add_path_flag(CLI::App& command, const std::string& name, std::optional<std
 void add_batch(CLI::App& program, int& exit_code) {
   const auto arguments = std::make_shared<BatchArguments>();
   BatchOptions& options = arguments->options;
-  options.jobs = static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, 16U));
   CLI::App& command = *program.add_subcommand("batch", "Run many jobs, and say which passed");
   command.add_option("inputs", arguments->inputs, "A JSON Lines file of jobs, or - for stdin, or .py files")
       ->required()
       ->type_name("FILE");
-  command.add_option("--jobs", options.jobs, "How many run at once [the host's CPUs, up to 16]")
-      ->type_name("N");
-  command.add_flag("--reuse", options.reuse_containers,
-                   "Let a container serve many jobs: only for jobs that may know of each other");
-  command.add_option("--preload", options.preload, "Import a module ahead of each job")
-      ->allow_extra_args(false)
-      ->type_name("MODULE");
+  add_pool_flags(command, options.jobs, options.reuse_containers, options.preload);
   add_env_flag(command, options.each.env);
   add_path_flag(command, "--results", options.results, "Write the results to a new file, not to stdout");
   command.add_flag("--resume", options.resume, "Keep the verdicts in that file, and run the other jobs");

@@ -17,6 +17,7 @@ void add_prove(CLI::App& program, int& exit_code);
 void add_scan(CLI::App& program, int& exit_code);
 void add_confirm(CLI::App& program, int& exit_code);
 void add_mcp(CLI::App& program, int& exit_code);
+void add_serve(CLI::App& program);
 
 /// `completion` and `man`, which describe whatever subcommands the program has when they run.
 void add_manuals(CLI::App& program);

@@ -65,6 +65,7 @@ int dispatch(Words words) {
   add_scan(program, exit_code);
   add_confirm(program, exit_code);
   add_mcp(program, exit_code);
+  add_serve(program);
   add_manuals(program);
   program.footer(examples);
 

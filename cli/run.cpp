@@ -14,6 +14,7 @@
 #include "report_table.hpp"
 #include "sandbox_flags.hpp"
 #include "script_output.hpp"
+#include "server_flag.hpp"
 
 namespace husk::cli {
 namespace {
@@ -35,6 +36,7 @@ struct RunArguments {
   std::optional<std::string> code;
   std::set<Category> fail_on;
   bool json = false;
+  ServerFlag server;
 };
 
 Job load_script(const RunArguments& arguments) {
@@ -85,6 +87,9 @@ Result with_default_image(const Options& options, const std::function<Result()>&
 
 int run_script(const RunArguments& arguments) {
   const bool notebook = !arguments.code && names_a_notebook(arguments.script);
+  if (notebook && arguments.server.given())
+    throw Error(ErrorKind::invalid_input,
+                "a notebook can't run on a server: pass --server '' to run it here");
   const Job script = notebook ? Job() : load_script(arguments);
   const auto cells = notebook ? read_notebook(arguments.script) : std::vector<std::string>();
   Options options = complete_options(arguments);
@@ -97,10 +102,12 @@ int run_script(const RunArguments& arguments) {
     options.on_out = [&](std::string_view bytes) { out.write(bytes); };
     options.on_err = [&](std::string_view bytes) { err.write(bytes); };
   }
-  const Result result = with_default_image(options, [&] {
+  const auto run_here = [&] {
     return notebook ? run_notebook(cells, options)
                     : run_job(options.job(script), options.container(), options.handles());
-  });
+  };
+  const Result result = arguments.server.given() ? arguments.server.run(script, options)
+                                                 : with_default_image(options, run_here);
   out.finish();
   err.finish();
   if (arguments.json) {
@@ -153,6 +160,7 @@ void add_run(CLI::App& program, int& exit_code, const std::vector<std::string>& 
   add_env_flag(command, arguments->options.env);
   command.add_flag("--json", arguments->json,
                    "Print the result, with the script's output, as one JSON object");
+  arguments->server.add_to(command);
   add_observe_flags(command, arguments->options, arguments->fail_on);
   add_sandbox_flags(command, arguments->options);
   add_cpu_time_flag(command, arguments->options);

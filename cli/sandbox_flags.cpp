@@ -5,6 +5,8 @@
 #include <fmt/format.h>
 #include <husk/image.hpp>
 
+#include <thread>
+
 #include "console.hpp"
 #include "outline.hpp"
 #include "text/printable.hpp"
@@ -56,6 +58,16 @@ void add_cpu_time_flag(CLI::App& command, Options& options) {
       "CPU time, of all the script's processes together [no limit]")
       ->type_name("TIME")
       ->group("Limits");
+}
+
+void add_pool_flags(CLI::App& command, int& jobs, bool& reuse, std::vector<std::string>& preload) {
+  jobs = static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, 16U));
+  command.add_option("--jobs", jobs, "How many run at once [the host's CPUs, up to 16]")->type_name("N");
+  command.add_flag("--reuse", reuse,
+                   "Let a container serve many jobs: only for jobs that may know of each other");
+  command.add_option("--preload", preload, "Import a module ahead of each job")
+      ->allow_extra_args(false)
+      ->type_name("MODULE");
 }
 
 void add_engine_flag(CLI::App& command, std::function<void(Engine)> store) {

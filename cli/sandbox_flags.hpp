@@ -13,6 +13,9 @@ void add_sandbox_flags(CLI::App& command, Options& options);
 /// Adds --cpu-time.
 void add_cpu_time_flag(CLI::App& command, Options& options);
 
+/// Adds --jobs, whose default is the number of CPUs, --reuse and --preload.
+void add_pool_flags(CLI::App& command, int& jobs, bool& reuse, std::vector<std::string>& preload);
+
 /// Adds --engine alone.
 void add_engine_flag(CLI::App& command, std::function<void(Engine)> store);
 

@@ -1,10 +1,10 @@
-# husk_embed(TARGET NAMESPACE FOLDER) compiles FOLDER's *.py files into TARGET, and defines
+# husk_embed(TARGET NAMESPACE FOLDER) compiles FOLDER's *.py and *.json files into TARGET, and defines
 #   std::string_view NAMESPACE::source(std::string_view name)
 # which returns one by its path beneath FOLDER, and throws std::out_of_range for any other name, and
 #   std::vector<std::string_view> NAMESPACE::names()
 if(NOT CMAKE_SCRIPT_MODE_FILE)
   function(husk_embed target namespace folder)
-    file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*.py)
+    file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*.py ${folder}/*.json)
     string(MAKE_C_IDENTIFIER ${namespace} stem)
     set(output ${CMAKE_CURRENT_BINARY_DIR}/${stem}_embedded.cpp)
     add_custom_command(
@@ -18,7 +18,7 @@ if(NOT CMAKE_SCRIPT_MODE_FILE)
   return()
 endif()
 
-file(GLOB_RECURSE names RELATIVE ${folder} ${folder}/*.py)
+file(GLOB_RECURSE names RELATIVE ${folder} ${folder}/*.py ${folder}/*.json)
 set(text "#include <stdexcept>\n#include <string>\n#include <string_view>\n#include <vector>\n\nnamespace ${namespace} {\n")
 string(APPEND text "std::string_view source(std::string_view name) {\n")
 foreach(name IN LISTS names)

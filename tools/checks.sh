@@ -40,3 +40,17 @@ soak() {
   build_with_image husk_cli husk_soak
   "$build/tests/soak/husk_soak" "${1:-1000}" "${@:2}"
 }
+
+serve() {
+  local folder=$build/schemathesis pin=schemathesis==4.32.5
+  install_packages python3-venv
+  build_with_image husk_cli
+  if [ "$(cat "$folder/pins" 2>/dev/null)" != $pin ]; then
+    say "installing $pin into $folder"
+    python3 -m venv --clear "$folder"
+    "$folder/bin/pip" install --quiet $pin
+    echo $pin >"$folder/pins"
+  fi
+  python3 "$root/tests/serve/load.py" "$build/husk" "${1:-40}"
+  python3 "$root/tests/serve/generated_requests.py" "$build/husk" "$folder/bin/schemathesis"
+}

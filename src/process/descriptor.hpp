@@ -25,6 +25,8 @@ class Descriptor {
   explicit operator bool() const { return fd_ >= 0; }
   /// False, with errno set, if earlier writes turn out to have failed.
   bool close() noexcept;
+  /// For a descriptor that has got another owner.
+  void release() { fd_ = -1; }
 
  private:
   int fd_ = -1;

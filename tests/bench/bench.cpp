@@ -16,6 +16,7 @@ int main(int argc, char** argv) try {
                                       {"streams", &measure_streams},
                                       {"cases", &measure_cases},
                                       {"sessions", &measure_sessions},
+                                      {"server", &measure_server},
                                       {"rates", &measure_rates}}) {
     if (parts == "all" || husk::text::contains(parts, name)) measure(setup);
     std::fflush(stdout);

@@ -24,7 +24,12 @@ void measure_observing(const Setup& setup);
 void measure_streams(const Setup& setup);
 void measure_cases(const Setup& setup);
 void measure_sessions(const Setup& setup);
+void measure_server(const Setup& setup);
 void measure_rates(const Setup& setup);
+
+/// The reference solutions with their tests, from a file in HumanEval's form or MBPP's.
+Words programs_in(const std::string& file);
+void in_parallel(int threads, std::size_t count, const std::function<void(std::size_t)>& job);
 
 inline constexpr const char* data_image = "husk-test-data";
 

@@ -11,18 +11,6 @@ namespace {
 constexpr int at_once = 2;
 constexpr std::size_t many = 1640, few = 60;
 
-void in_parallel(int threads, std::size_t count, const std::function<void(std::size_t)>& job) {
-  std::atomic<std::size_t> next = 0;
-  std::vector<std::future<void>> workers(static_cast<std::size_t>(threads));
-  for (auto& worker : workers) {
-    worker = std::async(std::launch::async, [&] {
-      for (std::size_t i = next++; i < count; i = next++) job(i);
-    });
-  }
-  for (auto& worker : workers) worker.get();
-}
-
-/// The reference solution with its tests, from a line in HumanEval's form or MBPP's.
 std::string program_of(const nlohmann::json& task) {
   const auto part = [&](const char* key) { return task.at(key).get<std::string>(); };
   if (task.contains("canonical_solution")) {
@@ -41,13 +29,10 @@ struct Rate {
 };
 
 void measure_file(const Setup& setup, const std::string& file) {
-  Words programs;
+  const Words programs = programs_in(file);
   Words paths;
-  std::ifstream tasks(file);
-  for (std::string line; std::getline(tasks, line);) {
-    programs.push_back(program_of(nlohmann::json::parse(line)));
-    paths.push_back(saved(fmt::format("{}/task-{}.py", setup.folder, paths.size()), programs.back()));
-  }
+  for (const std::string& program : programs)
+    paths.push_back(saved(fmt::format("{}/task-{}.py", setup.folder, paths.size()), program));
   const auto with = [&](std::function<void(std::size_t)> job, int threads = at_once) {
     return [&programs, threads, job = std::move(job)](std::size_t jobs) {
       in_parallel(threads, jobs, [&](std::size_t i) { job(i % programs.size()); });
@@ -81,6 +66,25 @@ void measure_file(const Setup& setup, const std::string& file) {
 }
 
 }  // namespace
+
+void in_parallel(int threads, std::size_t count, const std::function<void(std::size_t)>& job) {
+  std::atomic<std::size_t> next = 0;
+  std::vector<std::future<void>> workers(static_cast<std::size_t>(threads));
+  for (auto& worker : workers) {
+    worker = std::async(std::launch::async, [&] {
+      for (std::size_t i = next++; i < count; i = next++) job(i);
+    });
+  }
+  for (auto& worker : workers) worker.get();
+}
+
+Words programs_in(const std::string& file) {
+  Words programs;
+  std::ifstream tasks(file);
+  for (std::string line; std::getline(tasks, line);)
+    programs.push_back(program_of(nlohmann::json::parse(line)));
+  return programs;
+}
 
 void measure_rates(const Setup& setup) {
   for (const std::string& file : setup.task_files) measure_file(setup, file);
