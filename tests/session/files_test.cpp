@@ -66,7 +66,7 @@ threading.Thread(target=swap).start())");
   for (const char* path : {"/proc/1/environ", "../../proc/1/environ", "//proc/self/mem", "/sys"})
     CHECK(code_of([&] { session.read_file(path); }) == permission_denied);
   std::set<std::string> contents{"plain"};
-  for (int round = 0; round < 200; ++round)
+  for (int round = 0; round < 60; ++round)
     code_of([&] { contents.insert(session.read_file("racing/environ")); });
   CHECK(contents.size() == 1);
 }

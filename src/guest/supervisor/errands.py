@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import errno
 import os
-import sys
 
 from supervisor import system
 from supervisor.channel import CHUNK
@@ -20,12 +19,12 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import NoReturn
 
-    Errand = Callable[[], tuple[bytes, int]]  # Gives some bytes, and a descriptor or -1.
+    Errand = Callable[[], tuple[bytes, list[int]]]  # Gives some bytes, and up to two descriptors.
 
 _PATIENCE = 10
 
 
-def as_script(errand: Errand) -> tuple[bytes, int]:
+def as_script(errand: Errand) -> tuple[bytes, list[int]]:
     if not system.IS_ROOT:
         return errand()
     ours, theirs = socket.socketpair()
@@ -46,21 +45,20 @@ def _run(errand: Errand, answer_to: int) -> NoReturn:
         os.closerange(1, system.hard_limit(system.RLIMIT_NOFILE))
         system.become_script_user()
         try:
-            code, (data, fd) = 0, errand()
+            code, (data, fds) = 0, errand()
         except OSError as error:
-            code, data, fd = error.errno or errno.EIO, b"", -1
+            code, data, fds = error.errno or errno.EIO, b"", []
         answer = socket.socket(fileno=0)
-        rights = [(socket.SOL_SOCKET, socket.SCM_RIGHTS, fd.to_bytes(4, sys.byteorder))] if fd >= 0 else []
-        answer.sendmsg([bytes([code])], rights)
+        answer.sendmsg([bytes([code])], [system.rights_to(fds)] if fds else [])
         answer.sendall(data + b"\xff\0\xff")
     finally:
         os._exit(0)
 
 
-def _hear(source: socket.socket) -> tuple[bytes, int]:
+def _hear(source: socket.socket) -> tuple[bytes, list[int]]:
     source.settimeout(_PATIENCE)
-    code, rights, _, _ = source.recvmsg(1, socket.CMSG_LEN(4), socket.MSG_CMSG_CLOEXEC)
-    fd = int.from_bytes(rights[0][2][:4], sys.byteorder) if rights else -1
+    code, rights, _, _ = source.recvmsg(1, socket.CMSG_LEN(8), socket.MSG_CMSG_CLOEXEC)
+    fds = memoryview(rights[0][2]).cast("i").tolist() if rights else []
     data = bytearray()
     try:
         while len(data) <= 2 * MAX_LISTING and (more := source.recv(CHUNK)):
@@ -68,7 +66,7 @@ def _hear(source: socket.socket) -> tuple[bytes, int]:
         if code != b"\0" or not data.endswith(b"\xff\0\xff"):
             raise OSError(code[0] if code.strip(b"\0") else errno.EIO, "")
     except OSError:
-        if fd >= 0:
+        for fd in fds:
             os.close(fd)
         raise
-    return bytes(data[:-3]), fd
+    return bytes(data[:-3]), fds

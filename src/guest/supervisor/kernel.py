@@ -7,13 +7,12 @@ NUL that ends a cell. If it says that too early, it is left to rest.py.
 from __future__ import annotations
 
 import os
-import sys
 
 from supervisor.channel import CHUNK, Channel, Fields
 from supervisor.children import Children
 from supervisor.constants import ERR, INTERRUPTS, OUT, SHOWN
 from supervisor.interpreter import Interpreter
-from supervisor.system import signal, signal_group, socket
+from supervisor.system import rights_to, signal, signal_group, socket
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -57,9 +56,10 @@ class Kernel:
     def start(self, request: Fields, files: list[int]) -> None:
         """The files are the cell's stdin and its code."""
         self._cell_ended = False
-        rights = socket.SOL_SOCKET, socket.SCM_RIGHTS, b"".join(fd.to_bytes(4, sys.byteorder) for fd in files)
         try:
-            self._socket.sendmsg([request["merge"] + request["room"]], [rights], socket.MSG_DONTWAIT)
+            self._socket.sendmsg(
+                [request["merge"] + request["room"]], [rights_to(files)], socket.MSG_DONTWAIT
+            )
         except OSError:  # It no longer listens.
             self._children.kill_all()
 

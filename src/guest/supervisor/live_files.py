@@ -21,7 +21,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _KINDS = {stat.S_IFREG: b"f", stat.S_IFDIR: b"d", stat.S_IFLNK: b"l"}
 _CUT_OFF = b"! 0 0 .\0"
 
@@ -30,17 +29,26 @@ def _refuse(code: int) -> OSError:
     return OSError(code, os.strerror(code))
 
 
+def _enter(name: bytes | str, folder: int) -> int:
+    """With O_DIRECTORY, gVisor would follow a link in spite of O_NOFOLLOW."""
+    fd = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY, dir_fd=folder)
+    if not stat.S_ISDIR(os.fstat(fd).st_mode):
+        os.close(fd)
+        raise _refuse(errno.ENOTDIR)
+    return fd
+
+
 def _open_folder(path: bytes, make: bool = False) -> int:
-    fd = os.open(b"/", _FOLDER)
+    fd = os.open(b"/", os.O_RDONLY)
     for name in filter(None, path.split(b"/")):
         try:
             try:
-                if stat.S_ISLNK(os.lstat(name, dir_fd=fd).st_mode):
-                    raise _refuse(errno.ELOOP)
+                if not stat.S_ISDIR(mode := os.lstat(name, dir_fd=fd).st_mode):
+                    raise _refuse(errno.ELOOP if stat.S_ISLNK(mode) else errno.ENOTDIR)
             except FileNotFoundError:
                 if make:
                     os.mkdir(name, dir_fd=fd)
-            below = os.open(name, _FOLDER, dir_fd=fd)
+            below = _enter(name, fd)
         finally:
             os.close(fd)
         fd = below
@@ -57,7 +65,7 @@ def _require_regular(mode: int) -> None:
 def _open_file(path: bytes, new_size: int | None) -> int:
     """For reading, or for writing so many bytes. A file that there is no room to replace stays whole."""
 
-    def errand() -> tuple[bytes, int]:
+    def errand() -> tuple[bytes, list[int]]:
         above, _, name = path.rpartition(b"/")
         folder = _open_folder(above, make=new_size is not None)
         try:
@@ -70,11 +78,11 @@ def _open_file(path: bytes, new_size: int | None) -> int:
             if new_size and new_size > (room := os.fstatvfs(folder)).f_bavail * room.f_frsize + freed:
                 raise _refuse(errno.ENOSPC)
             flags = os.O_RDONLY if new_size is None else os.O_WRONLY | os.O_CREAT | os.O_TRUNC
-            return b"", os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o644, dir_fd=folder)
+            return b"", [os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o644, dir_fd=folder)]
         finally:
             os.close(folder)
 
-    fd = as_script(errand)[1]
+    (fd,) = as_script(errand)[1]
     if not stat.S_ISREG(os.fstat(fd).st_mode):
         os.close(fd)
         raise _refuse(errno.EINVAL)
@@ -135,9 +143,9 @@ class _Listing:
         self._passed_over = passed_over
         self._entries = bytearray()
 
-    def of(self, top: bytes) -> tuple[bytes, int]:
+    def of(self, top: bytes) -> tuple[bytes, list[int]]:
         self._add_folder(_open_folder(top), b"", 0)
-        return bytes(self._entries) + (_CUT_OFF if len(self._entries) > MAX_LISTING else b""), -1
+        return bytes(self._entries) + (_CUT_OFF if len(self._entries) > MAX_LISTING else b""), []
 
     def _add_folder(self, fd: int, prefix: bytes, depth: int) -> None:
         try:
@@ -159,7 +167,7 @@ class _Listing:
                 self._entries += b"%s %d %d %s\0" % (kind, status.st_size, _stamp(status), path)
                 return
             if depth < MAX_DEPTH:
-                self._add_folder(os.open(entry.name, _FOLDER, dir_fd=folder), path + b"/", depth + 1)
+                self._add_folder(_enter(entry.name, folder), path + b"/", depth + 1)
             else:
                 kind = b"D"
         except (FileNotFoundError, NotADirectoryError):

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 
-from supervisor import paths, system
+from supervisor import system
 from supervisor.channel import Fields
 from supervisor.children import Children
 from supervisor.constants import ERR, OUT
+from supervisor.errands import as_script
 from supervisor.system import signal
 
 TYPE_CHECKING = False
@@ -33,12 +34,10 @@ class Program:
 
     def start(self, request: Fields, files: list[int]) -> None:
         """The one file is its stdin."""
-        (out, their_out), (err, their_err), (started, starting) = (os.pipe() for _ in range(3))
+        (out, their_out), (err, their_err), (started, starting) = _scripts_pipe(), _scripts_pipe(), os.pipe()
         self.outputs = {out: OUT, err: ERR}
         for fd in self.outputs:
             os.set_blocking(fd, False)
-            if system.IS_ROOT:
-                os.fchmod(fd, 0o666)  # So that it can open /dev/stdout.
         streams = [files[0], their_out, their_out if request["merge"] == b"1" else their_err]
         try:
             self._pid = os.fork()
@@ -52,7 +51,9 @@ class Program:
         for fd in (their_out, their_err, starting):
             os.close(fd)
         if self._pid:
-            self._put_first_for_oom_kill(started)
+            # Its entry in /proc opens at `exec`, which a neighbour can hold up by stopping it.
+            system.wait_until_readable(started, 1)
+            _put_first_for_oom_kill(self._pid)
         os.close(started)
 
     def _become_program(self, request: Fields, streams: list[int], starting: int) -> NoReturn:
@@ -61,6 +62,7 @@ class Program:
         try:
             for number, fd in enumerate(streams):
                 os.dup2(fd, number)
+            _put_first_for_oom_kill(os.getpid())  # Only root can do that now, and only now.
             os.dup2(starting, 3, inheritable=False)
             os.closerange(4, system.hard_limit(system.RLIMIT_NOFILE))
             os.setsid()
@@ -79,15 +81,6 @@ class Program:
         finally:
             os._exit(_NOT_STARTED)
 
-    def _put_first_for_oom_kill(self, started: int) -> None:
-        """Its entry in /proc opens only at `exec`, which a neighbour can hold up by stopping it."""
-        system.wait_until_readable(started, 1)
-        try:
-            with open(paths.at(os.open, b"/proc/%d/oom_score_adj" % self._pid, os.O_WRONLY), "wb", 0) as file:
-                file.write(b"1000")
-        except OSError:
-            pass
-
     def hear(self) -> None:
         """It has no messages."""
 
@@ -101,6 +94,22 @@ class Program:
     def close(self) -> None:
         for fd in self.outputs:
             os.close(fd)
+
+
+def _put_first_for_oom_kill(pid: int) -> None:
+    try:
+        with open(b"/proc/%d/oom_score_adj" % pid, "wb", 0) as file:
+            file.write(b"1000")
+    except OSError:
+        pass
+
+
+def _scripts_pipe() -> list[int]:
+    """So that the program can open /dev/stdout. Making it can take a fork, which can fail."""
+    try:
+        return as_script(lambda: (b"", list(os.pipe())))[1]
+    except OSError:
+        return list(os.pipe())
 
 
 def _complaint(what: bytes, error: OSError) -> bytes:

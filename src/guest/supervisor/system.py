@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import os
 import select
+import sys
 
 from supervisor.constants import SCRIPT_ID
 
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     import socket as socket
 else:  # The public modules import enum and more.
     import _signal as signal
-    import _socket as socket  # noqa: F401
+    import _socket as socket
 
 PR_SET_DUMPABLE, PR_GET_DUMPABLE, PR_SET_SECCOMP, PR_GET_NO_NEW_PRIVS = 4, 3, 22, 39
 RLIMIT_CORE, RLIMIT_NPROC, RLIMIT_NOFILE = 4, 6, 7
@@ -44,6 +45,11 @@ def memory_file(name: bytes) -> int:
 def write_all(fd: int, data: bytes) -> None:
     while data:
         data = data[os.write(fd, data) :]
+
+
+def rights_to(fds: list[int]) -> tuple[int, int, bytes]:
+    """For `sendmsg`."""
+    return socket.SOL_SOCKET, socket.SCM_RIGHTS, b"".join(fd.to_bytes(4, sys.byteorder) for fd in fds)
 
 
 def wait_until_readable(fd: int, timeout: float) -> None:

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import os
-import sys
 
 from supervisor import paths, survey
 from supervisor.interpreter import Ending, Interpreter
-from supervisor.system import signal, socket
+from supervisor.system import rights_to, signal, socket
 
 
 class Template:
@@ -27,8 +26,7 @@ class Template:
     def fork(self) -> Interpreter:
         """Doesn't wait for the fork to be ready."""
         interpreter = Interpreter(forked=True)
-        streams = b"".join(fd.to_bytes(4, sys.byteorder) for fd in interpreter.theirs)
-        self._socket.sendmsg([b"?"], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, streams)])
+        self._socket.sendmsg([b"?"], [rights_to(interpreter.theirs)])
         interpreter.close_theirs()
         return interpreter
 
