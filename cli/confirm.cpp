@@ -8,6 +8,7 @@
 
 #include "commands.hpp"
 #include "console.hpp"
+#include "fail_on.hpp"
 #include "interrupt.hpp"
 #include "json/syntax.hpp"
 #include "process/run.hpp"
@@ -29,6 +30,7 @@ struct Arguments {
   std::optional<std::string> patch;
   std::optional<std::string> patch_command;
   audit::ConfirmOptions options;
+  FailOn fail_on;
   bool json = false;
   bool sarif = false;
   bool markdown = false;
@@ -77,10 +79,12 @@ std::string render(const Arguments& arguments, const audit::ConfirmReport& repor
 
 int run_confirm(Arguments arguments) {
   audit::ConfirmOptions& options = arguments.options;
+  std::vector<audit::SkippedSource> skipped;
   if (arguments.findings == "-") {
-    options.findings = audit::parse_findings(read_whole(std::cin, audit::max_findings_size, "stdin"));
+    options.findings =
+        audit::parse_findings(read_whole(std::cin, audit::max_findings_size, "stdin"), &skipped);
   } else if (arguments.findings) {
-    options.findings = audit::read_findings(*arguments.findings);
+    options.findings = audit::read_findings(*arguments.findings, &skipped);
   }
   if (arguments.patch) {
     options.propose_patch = [diff = read_whole(*arguments.patch, audit::max_patch_size, "the patch")](
@@ -97,14 +101,18 @@ int run_confirm(Arguments arguments) {
   options.on_progress = [&](std::size_t done, std::size_t total) {
     bar.show({.done = done, .total = total});
   };
-  const audit::ConfirmReport report = audit::confirm(arguments.repo, options);
+  audit::ConfirmReport report = audit::confirm(arguments.repo, options);
   bar.erase();
   if (report.cancelled) return interrupted_exit_code();
+  if (options.findings) report.skipped = std::move(skipped);
   print(render(arguments, report));
-  return std::ranges::count(report.findings, audit::Conclusion::confirmed, &audit::SettledFinding::verdict) >
-                 0
-             ? 1
-             : 0;
+  const auto count = [&](audit::Conclusion verdict) {
+    return std::ranges::count_if(report.findings, [&](const audit::SettledFinding& finding) {
+      return finding.verdict == verdict && finding.suspect.weakness != audit::Weakness::other;
+    });
+  };
+  return arguments.fail_on.exit_code(
+      {count(audit::Conclusion::confirmed), count(audit::Conclusion::uncertain), true}, report.skipped);
 }
 
 }  // namespace
@@ -141,6 +149,7 @@ void add_confirm(CLI::App& program, int& exit_code) {
       command.add_flag("--markdown", arguments->markdown, "Print Markdown")->excludes(json, sarif);
   command.add_flag("--diff", arguments->diff, "Fix, and print only the validated patches, for git apply")
       ->excludes(json, sarif, markdown);
+  arguments->fail_on.add_to(command, "confirmed", "uncertain, or a skipped file that could matter");
   command
       .add_option_function<int>(
           "--jobs", [&options](int jobs) { options.jobs = jobs; },
@@ -154,8 +163,9 @@ void add_confirm(CLI::App& program, int& exit_code) {
   command.get_option("--memory")->description("Memory, with no swap [sized to the repo]");
   command.get_option("--tmp-size")->description("/tmp, which holds the repo's copy [sized to the repo]");
   command.footer(
-      "A finding is confirmed, not_reproduced or uncertain. The exit code is 1 if any is confirmed.\n"
-      "The checkout is never changed.\n\n"
+      "A finding is confirmed, not_reproduced or uncertain. The exit code is 0 only if all in husk's\n"
+      "classes are not_reproduced, and no file that could matter was skipped. The checkout is never "
+      "changed.\n\n"
       "Examples:\n"
       "  husk image build app -r requirements.txt\n"
       "  husk confirm --repo . --findings bandit.json --image app --fix\n"

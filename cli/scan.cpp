@@ -4,6 +4,7 @@
 
 #include "commands.hpp"
 #include "console.hpp"
+#include "fail_on.hpp"
 #include "interrupt.hpp"
 #include "outline.hpp"
 #include "sandbox_flags.hpp"
@@ -17,7 +18,7 @@ struct ScanArguments {
   Words paths;
   audit::ScanOptions options;
   Words only;
-  Words fail_on{"concatenated"};
+  FailOn fail_on;
   bool json = false;
   bool sarif = false;
 };
@@ -26,26 +27,21 @@ bool has(const Words& words, std::string_view word) {
   return std::ranges::find(words, word) != words.end();
 }
 
-bool fails(const audit::ScanReport& report, const Words& fail_on) {
-  const auto failing = [&](const audit::Site& site) {
-    return has(fail_on, to_string(site.verdict)) ||
-           (site.verdict == audit::Verdict::concatenated && has(fail_on, "uncertain"));
-  };
-  return std::ranges::any_of(report.sites, failing) || (has(fail_on, "skipped") && !report.skipped.empty());
-}
-
 int run_scan(ScanArguments arguments) {
   arguments.options.sandbox.cancel = cancel_on_interrupt();
   build_default_image_if_missing(arguments.options.sandbox);
   audit::ScanReport report = audit::scan({arguments.paths.begin(), arguments.paths.end()}, arguments.options);
   if (report.cancelled) return interrupted_exit_code();
-  const bool failed = fails(report, arguments.fail_on);
+  const auto count = [&](audit::Verdict verdict) {
+    return std::ranges::count(report.sites, verdict, &audit::Site::verdict);
+  };
+  const FailOn::Counts counts{count(audit::Verdict::concatenated), count(audit::Verdict::uncertain)};
   if (!arguments.only.empty()) {
     std::erase_if(report.sites,
                   [&](const audit::Site& site) { return !has(arguments.only, to_string(site.verdict)); });
   }
   print(arguments.json ? to_json(report) : arguments.sarif ? to_sarif(report) : to_text(report));
-  return failed ? 1 : 0;
+  return arguments.fail_on.exit_code(counts, report.skipped);
 }
 
 }  // namespace
@@ -59,15 +55,14 @@ void add_scan(CLI::App& program, int& exit_code) {
   command.add_option("paths", arguments->paths, "Files and folders")->required()->type_name("PATH");
   CLI::Option* const json = command.add_flag("--json", arguments->json, "Print one JSON object");
   command.add_flag("--sarif", arguments->sarif, "Print SARIF 2.1.0")->excludes(json);
-  const auto any_of = [](CLI::Option* option, const Words& choices) {
-    offer(option, choices)->delimiter(',')->check(CLI::IsMember(choices).description(""))->type_name("A,B");
-  };
-  any_of(
+  const Words verdicts{"concatenated", "uncertain", "parameterized"};
+  offer(
       add_list("--only", arguments->only, "Show only these verdicts: concatenated, uncertain, parameterized"),
-      {"concatenated", "uncertain", "parameterized"});
-  any_of(add_list("--fail-on", arguments->fail_on,
-                  "Exit with 1 on: concatenated, uncertain (or worse), skipped, never [concatenated]"),
-         {"concatenated", "uncertain", "skipped", "never"});
+      verdicts)
+      ->delimiter(',')
+      ->check(CLI::IsMember(verdicts).description(""))
+      ->type_name("A,B");
+  arguments->fail_on.add_to(command, "concatenated", "concatenated, or a skipped file that could matter");
   add_list("--exclude", arguments->options.exclude, "Leave out files and folders that match")
       ->type_name("GLOB");
   add_list("--sink", arguments->options.sinks, "Another call that takes SQL: NAME[:POSITION][:KEYWORD]")

@@ -12,7 +12,7 @@ inline json::Object location_object(const Location& at) {
 }
 
 inline json::Object skipped_object(const SkippedSource& file) {
-  return {{"path", file.path}, {"reason", file.reason}};
+  return {{"path", file.path}, {"reason", file.reason}, {"could_matter", file.could_matter}};
 }
 
 }  // namespace husk::audit

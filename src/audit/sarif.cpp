@@ -4,7 +4,6 @@
 #include <husk/version.hpp>
 
 #include "json/syntax.hpp"
-#include "text/fnv.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 
@@ -31,8 +30,9 @@ Object describe(const Rule& rule) {
 }
 
 Object notification(const SkippedSource& file) {
-  return {
-      {"level", "warning"}, {"message", message("Skipped: " + file.reason)}, locations({.path = file.path})};
+  return {{"level", file.could_matter ? "warning" : "note"},
+          {"message", message("Skipped: " + file.reason)},
+          locations({.path = file.path})};
 }
 
 }  // namespace
@@ -61,10 +61,9 @@ json::Member locations(const Location& at) {
   return {"locations", Array{Object{place(at)}}};
 }
 
-json::Member Fingerprints::next(const Location& at, const std::string& context) {
-  const std::uint64_t hash = text::fnv(context + '\n' + at.code);
+json::Member fingerprints(const Location& at) {
   return {"partialFingerprints",
-          Object{{"huskSite/v1", fmt::format("{:016x}:{}", hash, ++repeats_[{at.path, hash}])}}};
+          at.line_hash.empty() ? Object() : Object{{"primaryLocationLineHash", at.line_hash}}};
 }
 
 std::string log(const std::vector<Rule>& rules, Array results, const std::vector<SkippedSource>& skipped) {

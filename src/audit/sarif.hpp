@@ -3,8 +3,6 @@
 
 #include <husk/audit/scan.hpp>
 
-#include <map>
-
 #include "json/value.hpp"
 
 namespace husk::audit::sarif {
@@ -23,14 +21,8 @@ struct Rule {
   std::string_view level, severity, cwe, title, help;
 };
 
-/// Gives the "partialFingerprints" member of each result, which outlasts a change of line numbers.
-class Fingerprints {
- public:
-  json::Member next(const Location& at, const std::string& context);
-
- private:
-  std::map<std::pair<std::string, std::uint64_t>, int> repeats_;
-};
+/// The "partialFingerprints" member of a result.
+json::Member fingerprints(const Location& at);
 
 std::string log(const std::vector<Rule>& rules, json::Array results,
                 const std::vector<SkippedSource>& skipped);

@@ -44,9 +44,10 @@ struct Suspect {
 };
 
 /// Reads Semgrep's or Bandit's JSON, SARIF, or the JSON of `husk scan` or `husk confirm`. Throws
-/// invalid_input.
-std::vector<Suspect> parse_findings(std::string_view json);
-std::vector<Suspect> read_findings(const std::filesystem::path& file);
+/// invalid_input. `skipped` gets the Python files that the scanner says it couldn't read.
+std::vector<Suspect> parse_findings(std::string_view json, std::vector<SkippedSource>* skipped = nullptr);
+std::vector<Suspect> read_findings(const std::filesystem::path& file,
+                                   std::vector<SkippedSource>* skipped = nullptr);
 
 struct Frame {
   std::string path{};

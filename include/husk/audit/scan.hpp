@@ -29,7 +29,8 @@ std::string_view to_string(Verdict verdict);
 struct Location {
   std::string path{};  ///< Relative to ScanReport::root.
   int line = 0;
-  std::string code{};  ///< That line, trimmed. It is the scanned code's text: don't trust it.
+  std::string code{};       ///< That line, trimmed. It is the scanned code's text: don't trust it.
+  std::string line_hash{};  ///< GitHub's fingerprint of that line, where it may become an alert.
 };
 
 struct Site {
@@ -45,6 +46,8 @@ struct Site {
 struct SkippedSource {
   std::string path{};
   std::string reason{};  ///< The cause and the remedy.
+  bool could_matter =
+      true;  ///< False where its words show no SQL, no sink and nothing that a site depends on.
 };
 
 struct ScanReport {

@@ -153,6 +153,33 @@ Location own_location(const Json& entry) {
   return {text_at(entry, "path"), number_at(entry, "line"), text_at(entry, "code")};
 }
 
+void add_skipped(const Json& report, std::vector<SkippedSource>& skipped) {
+  std::set<std::string> seen;
+  const auto add = [&](const std::string& path, const std::string& words) {
+    if ((path.ends_with(".py") || path.ends_with(".pyw")) && seen.insert(path).second) {
+      skipped.push_back(
+          {path, fmt::format("the scanner couldn't read it all ({}): mend that, as by running the "
+                             "scanner on a newer Python, or exclude the file there",
+                             first_line(words).substr(0, 200))});
+    }
+  };
+  for (const Json& file : at(report, "skipped"))
+    skipped.push_back({text_at(file, "path"), text_at(file, "reason"), at(file, "could_matter") != false});
+  // Bandit's keys, and Semgrep's.
+  for (const Json& error : at(report, "errors"))
+    add(text_at(error, "filename") + text_at(error, "path"),
+        text_at(error, "reason") + text_at(error, "message"));
+  for (const Json& run : at(report, "runs")) {
+    for (const char* list : {"toolExecutionNotifications", "toolConfigurationNotifications"}) {
+      for (const Json& notice : at(at(run, "invocations/0"), list)) {
+        if (at(notice, "level") == "none" || at(notice, "level") == "note") continue;
+        add(from_uri(text_at(notice, "locations/0/physicalLocation/artifactLocation/uri")),
+            text_at(notice, "message/text"));
+      }
+    }
+  }
+}
+
 /// The parser's own callback could count the depth, but with one it takes quadratic time over an array.
 void check_depth(std::string_view json) {
   int depth = 0;
@@ -180,8 +207,9 @@ Json parse(std::string_view json) try {
 
 }  // namespace
 
-Suspects parse_findings(std::string_view json) {
+Suspects parse_findings(std::string_view json, std::vector<SkippedSource>* skipped) {
   const Json report = parse(json);
+  if (skipped != nullptr) add_skipped(report, *skipped);
   const auto unknown = [] {
     return Error(
         ErrorKind::invalid_input,
@@ -213,10 +241,10 @@ Suspects parse_findings(std::string_view json) {
   return suspects;
 }
 
-Suspects read_findings(const std::filesystem::path& file) {
+Suspects read_findings(const std::filesystem::path& file, std::vector<SkippedSource>* skipped) {
   const std::string json = process::read_whole(file, max_findings_size, "the findings file");
   try {
-    return parse_findings(json);
+    return parse_findings(json, skipped);
   } catch (const Error& error) {
     throw Error(error.kind(), text::quote(file.string()) + ": " + error.what());
   }

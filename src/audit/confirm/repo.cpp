@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "audit/line_hashes.hpp"
 #include "audit/paths.hpp"
 #include "process/whole_file.hpp"
 #include "text/printable.hpp"
@@ -100,7 +101,9 @@ Locator::File Locator::read(const std::string& path) const {
                                                to_string(*reason))}};
     }
     try {
-      file.lines = python_lines(process::read_whole(real, max_source_size, "the flagged file"));
+      const std::string bytes = process::read_whole(real, max_source_size, "the flagged file");
+      file.lines = python_lines(bytes);
+      file.hashes = line_hashes(bytes);
     } catch (const Error& refusal) {
       file.obstacle = Obstacle{"missing_file", refusal.what()};
     }
@@ -121,6 +124,7 @@ std::optional<Obstacle> Locator::locate(Location& location) {
   if (location.line < 1 || std::cmp_greater(location.line, file.lines.size()))
     return Obstacle{"stale_line", fmt::format("the file has no line {}", location.line)};
   const std::string& line = file.lines[static_cast<std::size_t>(location.line) - 1];
+  location.line_hash = file.hashes.at(static_cast<std::size_t>(location.line) - 1);
   const std::string reported = std::exchange(location.code, text::trim(line).substr(0, 200));
   if (text::contains(without_spacing(line), without_spacing(reported))) return std::nullopt;
   return Obstacle{"stale_line", "the scanner saw " + text::quote(text::trim(reported)) + " on that line"};

@@ -33,6 +33,7 @@ class Locator {
     std::string path{};
     std::optional<Obstacle> obstacle{};
     std::vector<std::string> lines{};
+    std::vector<std::string> hashes{};
   };
 
   [[nodiscard]] File read(const std::string& path) const;

@@ -96,24 +96,24 @@ std::string to_json(const ConfirmReport& report) {
 }
 
 std::string to_sarif(const ConfirmReport& report) {
-  sarif::Fingerprints fingerprints;
   Array results;
   for (const SettledFinding& finding : report.findings) {
+    // Code scanning doesn't read `kind`, and opens an alert of the rule's severity for every result.
+    if (finding.verdict == Conclusion::not_reproduced) continue;
     const Suspect& suspect = finding.suspect;
     const bool confirmed = finding.verdict == Conclusion::confirmed;
     const std::string reached =
         finding.evidence.reached.empty() ? "" : ". The sink got: " + finding.evidence.reached;
-    const char* const kind = confirmed ? "fail" : finding.verdict == Conclusion::uncertain ? "open" : "pass";
     const std::string words =
         fmt::format("{} ({}): {}{}", to_string(finding.verdict), finding.reason, finding.message, reached);
     results.emplace_back(Object{{"ruleId", rule_id(suspect.weakness)},
                                 {"ruleIndex", static_cast<int>(suspect.weakness)},
-                                {"kind", kind},
+                                {"kind", confirmed ? "fail" : "open"},
                                 {"level", confirmed ? "error" : "none"},
                                 {"message", sarif::message(words)},
                                 sarif::locations(suspect.location),
                                 {"codeFlows", code_flows(finding.evidence.chain)},
-                                fingerprints.next(suspect.location, suspect.rule),
+                                sarif::fingerprints(suspect.location),
                                 {"properties", Object{{"husk", finding_object(finding)}}}});
   }
   return sarif::log(

@@ -201,7 +201,8 @@ def explain(error: Exception) -> str:
     version = f"{sys.version_info.major}.{sys.version_info.minor}"
     return (
         f"it isn't valid Python {version} ({problem}): "
-        "port it if it is Python 2, or give --image a newer Python if its syntax is newer"
+        "port it if it is Python 2, or --exclude it. If its syntax is newer, run `husk image build newer "
+        "--from python:3-slim` (or `--from-host --python PATH`) and add `--image newer`"
     )
 
 

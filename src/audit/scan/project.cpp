@@ -108,6 +108,7 @@ void Project::index_words(Source& file) {
     return;
   }
   const std::string_view bytes = file.bytes;
+  file.needed |= bytes.find('\0') != std::string_view::npos;
   const bool reflects = text::contains(bytes, "setattr");
   for (std::size_t at = 0; at < bytes.size(); ++at) {
     if (!is_word_byte(bytes[at])) continue;
@@ -192,7 +193,8 @@ const Mentions& Project::find(Files Word::* use, Answers& answers, std::string_v
   const Files& with_word = first->second.*use;
   const Files files = also.empty() ? with_word : in_both(with_word, second->second.mentioned);
   parse(files);
-  for (const Source* file : files) {
+  for (Source* file : files) {
+    file->needed = true;
     if (file->module) entry->second.modules.push_back(file->module.get());
     entry->second.incomplete |= !file->module;
   }
@@ -263,6 +265,7 @@ const Module* Project::module_at(const std::string& location) {
   const auto found = by_path_.find(location + (is_package(location) ? "/__init__.py" : ".py"));
   if (found == by_path_.end()) return nullptr;
   parse({found->second});
+  found->second->needed = true;
   return found->second->module.get();
 }
 

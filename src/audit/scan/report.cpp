@@ -45,7 +45,8 @@ std::string to_text(const ScanReport& report) {
     }
   }
   for (const SkippedSource& file : report.skipped) {
-    out += fmt::format("{}: skipped: {}\n", printable(file.path), printable(file.reason));
+    out += fmt::format("{}: skipped{}: {}\n", printable(file.path),
+                       file.could_matter ? "" : " (it shows no SQL)", printable(file.reason));
   }
   const auto count = [&](Verdict verdict) {
     return std::ranges::count(report.sites, verdict, &Site::verdict);
@@ -69,7 +70,6 @@ std::string to_json(const ScanReport& report) {
 
 std::string to_sarif(const ScanReport& report) {
   json::Array results;
-  sarif::Fingerprints fingerprints;
   for (const Site& site : report.sites) {
     // Code scanning opens an alert for every result.
     if (site.verdict == Verdict::parameterized) continue;
@@ -86,7 +86,7 @@ std::string to_sarif(const ScanReport& report) {
                                 {"message", sarif::message(site.call + ": " + site.reason)},
                                 sarif::locations(site.location),
                                 {"relatedLocations", std::move(related)},
-                                fingerprints.next(site.location, site.function),
+                                sarif::fingerprints(site.location),
                                 {"properties", Object{{"confidence", confidence(site)}}}});
   }
   return sarif::log(

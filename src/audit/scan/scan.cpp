@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "audit/line_hashes.hpp"
 #include "audit/scan/sites.hpp"
 #include "text/strings.hpp"
 
@@ -62,6 +63,19 @@ Site judge(const Finding& finding) {
   return site;
 }
 
+/// The sites are sorted by path.
+void add_line_hashes(const Source& file, std::vector<Site>& sites) {
+  std::vector<std::string> hashes;
+  for (Site& site :
+       std::ranges::equal_range(sites, file.shown, {},
+                                [](const Site& each) -> const std::string& { return each.location.path; })) {
+    if (site.verdict == Verdict::parameterized) continue;
+    if (hashes.empty()) hashes = line_hashes(file.bytes);
+    const auto index = static_cast<std::size_t>(site.location.line - 1);
+    if (index < hashes.size()) site.location.line_hash = hashes[index];
+  }
+}
+
 }  // namespace
 
 std::string_view to_string(Verdict verdict) {
@@ -97,8 +111,9 @@ ScanReport scan(const std::vector<std::filesystem::path>& paths, const ScanOptio
     }
   }
   for (const Source& file : sources.files) {
+    add_line_hashes(file, report.sites);
     if (file.module) ++report.parsed_files;
-    if (!file.refusal.empty()) report.skipped.push_back({file.shown, file.refusal});
+    if (!file.refusal.empty()) report.skipped.push_back({file.shown, file.refusal, file.needed});
   }
   std::ranges::sort(report.skipped, {}, &SkippedSource::path);
   return report;

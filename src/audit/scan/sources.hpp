@@ -17,6 +17,7 @@ struct Source {
   std::string decoded{};  ///< Once parsed: as UTF-8 with plain newlines, if `bytes` isn't that.
   std::unique_ptr<Module> module{};
   std::string refusal{};  ///< Why it couldn't be parsed.
+  bool needed = false;    ///< A question came to it, or its words can't be seen.
 
   [[nodiscard]] bool pending() const { return !module && refusal.empty(); }
 };
