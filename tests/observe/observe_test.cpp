@@ -4,6 +4,7 @@
 #include "observe/listing.hpp"
 #include "observe/recorder.hpp"
 #include "prove/claims.hpp"
+#include "run/sandbox.hpp"
 #include "support/catch.hpp"
 #include "support/network.hpp"
 #include "support/programs.hpp"
@@ -230,6 +231,13 @@ TEST_CASE("without the kernel source the hook's events stand alone and the repor
                  contains("incomplete: the kernel source is missing"));
   CHECK(report.events.at(1).url == "u:\\x1b");
   CHECK(!report.clear_of({Category::privilege}));
+}
+
+TEST_CASE("an observed interpreter starts though its hook is more than a socket holds", "[engine][observe]") {
+  const auto pad = [](std::string& source) {
+    if (source.find("class UsageError") != std::string::npos) source += "#" + std::string(1 << 19, ' ');
+  };
+  CHECK(run::detonate({.code = "print(1)"}, here({.observe = true}), {.edit_guest = pad}).out == "1\n");
 }
 
 }  // namespace

@@ -51,12 +51,21 @@ class Interpreter:
     def add_to_stdin_file(self, data: bytes) -> None:
         system.write_all(self._stdin_file, data)
 
-    def tell(self, message: dict[str, object]) -> None:
+    def tell(self, message: dict[str, object], channel: Channel) -> None:
+        """An observed interpreter reads only once the channel's handlers have answered its calls."""
         data = marshal.dumps(message)
+        rest = memoryview(len(data).to_bytes(4, "big") + data)
+        end = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, self.control)
         try:
-            system.write_all(self.control, len(data).to_bytes(4, "big") + data)
+            while rest:
+                try:
+                    rest = rest[end.send(rest, socket.MSG_DONTWAIT) :]
+                except BlockingIOError:
+                    channel.wait([], [self.control], None)
         except OSError:
             raise self.failure() from None
+        finally:
+            end.detach()
 
     def await_ready(self, channel: Channel) -> None:
         """No code of the job's has run yet, so the answer can be believed."""
@@ -142,7 +151,8 @@ def launch(
             "template": request["template"] == b"1",
             "last_words": LAST_WORDS,
             "extras": {name: modules.compiled.get(name) or modules.sources[name] for name in extras},
-        }
+        },
+        channel,
     )
     __import__("resource")  # Or `wait4` would, at the end of the job, with the caller waiting.
     interpreter.await_ready(channel)

@@ -68,7 +68,8 @@ class Job:
                 "merge": request["merge"] == b"1",
                 "buffer": request["buffer"] == b"1",
                 "collect": request["collect"] == b"1",
-            }
+            },
+            self._channel,
         )
         if watcher:
             self._watcher = watcher

@@ -32,7 +32,7 @@ class Kernel:
         self.outputs = {interpreter.stdout: OUT, interpreter.stderr: ERR}
         self._cell_ended = self._killed = self.failed_in_cell = False
         children.awaited[interpreter.pid] = None
-        interpreter.tell({"kernel": True})
+        interpreter.tell({"kernel": True}, channel)
         while self.messages not in channel.wait([self.messages], [], None):
             pass
         if not os.read(self.messages, 1):
