@@ -22,23 +22,10 @@ constexpr int least_pids = 8;  // The runtime's own start-up needs a few threads
 constexpr int most_pids = 100'000;
 constexpr Seconds longest = std::chrono::hours(24 * 30);
 constexpr Size longest_word = KiB(120);  // Linux takes 128 KiB for one.
-constexpr Size all_words = KiB(400);
 
 template <class... Args>
 void require(bool holds, fmt::format_string<Args...> message, Args&&... args) {
   if (!holds) throw Error(ErrorKind::invalid_input, fmt::format(message, std::forward<Args>(args)...));
-}
-
-void check_words(const std::vector<std::string>& words, std::string_view name) {
-  std::size_t total = 0;
-  for (const std::string& word : words) {
-    require(word.find('\0') == std::string::npos, "{} can't hold a NUL byte, as {} does", term(name),
-            text::quote(word));
-    total += word.size() + 8;
-    require(word.size() <= longest_word.bytes && total <= all_words.bytes,
-            "{} may hold {} in each and {} together: pass more as stdin or as a file", term(name),
-            to_string(longest_word), to_string(all_words));
-  }
 }
 
 /// Python judges the characters beyond ASCII.
@@ -58,6 +45,18 @@ bool is_dotted_name(std::string_view name) {
 void run::check_duration(Seconds duration, std::string_view name) {
   require(duration.count() > 0 && duration <= longest, "{} is {:g} s: give more than 0 and at most 30 days",
           term(name), duration.count());
+}
+
+void run::check_words(const std::vector<std::string>& words, std::string_view name, Size all_words) {
+  std::size_t total = 0;
+  for (const std::string& word : words) {
+    require(word.find('\0') == std::string::npos, "{} can't hold a NUL byte, as {} does", term(name),
+            text::quote(word));
+    total += word.size() + 8;
+    require(word.size() <= longest_word.bytes && total <= all_words.bytes,
+            "{} may hold {} in each and {} together: pass more as stdin or as a file", term(name),
+            to_string(longest_word), to_string(all_words));
+  }
 }
 
 void ContainerOptions::check() const {
@@ -93,14 +92,14 @@ void Job::check() const {
             "can't call {}: give only a function's name, such as add or Solution.twoSum", text::quote(*call));
     require(!test, "a job has either {} or {}: make two of it", term("call"), term("test"));
   }
-  check_words(args, "args");
+  run::check_words(args, "args");
   std::vector<std::string> entries;
   for (const auto& [variable, value] : env) {
     require(!variable.empty() && !text::contains(variable, "="), "{} isn't a variable's name, in {}",
             text::quote(variable), term("env"));
     entries.push_back(fmt::format("{}={}", variable, value));
   }
-  check_words(entries, "env");
+  run::check_words(entries, "env");
 }
 
 }  // namespace husk

@@ -1,6 +1,7 @@
 #include "session/state.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <thread>
 
@@ -15,6 +16,7 @@ using namespace std::chrono_literals;
 
 /// The supervisor keeps a session's limits too, this much later, for a caller that never calls again.
 constexpr Seconds supervisors_lag = 2s;
+constexpr Size longest_command = KiB(1536);  // Linux takes 2 MiB, with the variables.
 
 Job with_files(const SessionOptions& options) {
   options.check();
@@ -152,13 +154,16 @@ CellResult Session::State::run(std::string_view code, const CellOptions& options
 Result Session::State::exec(const Program& program, const CellOptions& options) {
   if (program.argv.empty() || program.argv[0].empty())
     throw Error(ErrorKind::invalid_input, term("argv") + " has to start with a program's name");
-  check_turn({.args = program.argv, .env = program.env}, options, container_);
+  run::check_words(program.argv, "argv", longest_command);
+  check_turn({.env = program.env}, options, container_);
   wire::Fields request;
   request.add("directory", session::in_container(program.directory.empty() ? "." : program.directory));
-  for (const std::string& word : program.argv) request.add("arg", word);
   for (const auto& [name, value] : program.env) request.add("env", fmt::format("{}={}", name, value));
   CellResult result = take_turn(options, false, [&](session::Turn& turn) {
     ran_program_ = true;
+    // They can be more than a frame holds.
+    conversation_->send_bytes(wire::Type::code,
+                              fmt::format("{}", fmt::join(program.argv, std::string(1, '\0'))));
     turn.run(*conversation_, wire::Type::exec, request);
   });
   return std::move(static_cast<Result&>(result));

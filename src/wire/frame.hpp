@@ -46,7 +46,7 @@ enum class Type : char {
   input_file = 'i',  ///< A piece of a stdin that is known in advance. An `input` can outlast its job.
   stop = 'X',
   session = 'N',
-  code = 'Y',  ///< A piece of the next cell.
+  code = 'Y',  ///< A piece of the next cell, or of the next program's words, with a NUL between two.
   cell = 'C',
   exec = 'E',
   read = 'R',

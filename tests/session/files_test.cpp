@@ -130,6 +130,12 @@ TEST_CASE("exec runs a program with its stdin and directory and variables", "[en
   CHECK(session.exec({{"sh", "-c", "kill $0", pid}}).succeeded());
   CHECK(answer(session, "kept") == "1");
   CHECK_THAT(refusal(ErrorKind::invalid_input, [&] { session.exec({}); }), contains("program's name"));
+  Program wordy{{"sh", "-c", R"(printf %s "$@" | wc -c; echo $#)", "sh", ""}};
+  wordy.argv.resize(21, std::string(KiB(64).bytes, 'x'));
+  CHECK(session.exec(wordy).out == "1048576\n17\n");
+  wordy.argv.resize(40, wordy.argv.back());
+  CHECK_THAT(refusal(ErrorKind::invalid_input, [&] { session.exec(wordy); }),
+             contains("argv may hold 120 KiB in each and 1.5 MiB"));
 }
 
 TEST_CASE("a program has the guards of a script and none of the supervisor's descriptors",

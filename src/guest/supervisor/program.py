@@ -21,7 +21,10 @@ _NOT_STARTED, _NOT_FOUND = 126, 127
 class Program:
     messages = -1
 
-    def __init__(self, env: dict[bytes, bytes], seccomp_filter: bytes, children: Children) -> None:
+    def __init__(
+        self, argv: list[bytes], env: dict[bytes, bytes], seccomp_filter: bytes, children: Children
+    ) -> None:
+        self._argv = argv
         self._env = env
         self._filter = bytes.fromhex(seccomp_filter.decode())
         self._children = children
@@ -42,7 +45,7 @@ class Program:
         try:
             self._pid = os.fork()
         except OSError as error:
-            os.write(streams[2], _complaint(request["arg"], error))
+            os.write(streams[2], _complaint(self._argv[0], error))
             self._children.awaited[0] = _NOT_STARTED << 8, 0
         else:
             if not self._pid:
@@ -58,7 +61,7 @@ class Program:
 
     def _become_program(self, request: Fields, streams: list[int], starting: int) -> NoReturn:
         """The session's other processes are alive, so this stays closed to them until `exec`."""
-        what = request["arg"]
+        what = self._argv[0]
         try:
             for number, fd in enumerate(streams):
                 os.dup2(fd, number)
@@ -72,9 +75,9 @@ class Program:
             system.become_script_user()
             what = request["directory"]
             os.chdir(what)
-            what = request["arg"]
+            what = self._argv[0]
             added = dict(entry.partition(b"=")[::2] for entry in request.all("env"))
-            os.execvpe(what, request.all("arg"), {**self._env, **added})
+            os.execvpe(what, self._argv, {**self._env, **added})
         except OSError as error:
             os.write(2, _complaint(what, error))
             os._exit(_NOT_FOUND if isinstance(error, FileNotFoundError) else _NOT_STARTED)

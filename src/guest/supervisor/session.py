@@ -105,7 +105,8 @@ class Session:
             self._restart()
 
     def _run_program(self, request: Fields) -> None:
-        program = Program(self._env, self._filter, self._children)
+        with open(self._take_upload(CODE), "rb") as words:
+            program = Program(words.read().split(b"\0"), self._env, self._filter, self._children)
         self._take_turn(program, request, [], {})
         program.close()
 
