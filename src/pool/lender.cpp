@@ -2,12 +2,15 @@
 
 #include <fmt/format.h>
 
+#include "run/tables.hpp"
+
 namespace husk::pool {
 
 Lender::Lender(Recipe recipe, const PoolOptions& options)
     : recipe_(std::move(recipe)),
       queue_(options.max_queue, static_cast<std::size_t>(options.size),
              options.expected_jobs.value_or(SIZE_MAX)) {
+  run::make_tables();
   try {
     for (std::size_t number = 0; std::cmp_less(number, options.size); ++number)
       workers_.push_back(std::async(std::launch::async, &Worker::work, Worker(queue_, number, recipe_)));
