@@ -1,9 +1,9 @@
-"""Scores a model's HumanEval samples with `husk batch`, and prints pass@k.
+"""Scores a model's HumanEval samples with husk's Python package, and prints pass@k.
 
-    python3 score_humaneval.py HumanEval.jsonl.gz [samples.jsonl] [-- FLAGS OF husk batch]
+    python3 score_humaneval.py HumanEval.jsonl.gz [samples.jsonl] [--jobs N] [--timeout TIME] [--image NAME]
 
 A sample is a line such as {"task_id": "HumanEval/0", "completion": "    return True\\n"}. Without samples,
-the problems' own solutions are scored. HUSK names the program, if `husk` isn't on PATH.
+the problems' own solutions are scored.
 """
 
 from __future__ import annotations
@@ -12,12 +12,11 @@ import argparse
 import gzip
 import json
 import math
-import os
-import subprocess
 import sys
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
+
+import husk
 
 
 def read_lines(path: str) -> Iterator[dict[str, str]]:
@@ -48,20 +47,26 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("problems")
     parser.add_argument("samples", nargs="?")
-    dashes = [*sys.argv, "--"].index("--")
-    args = parser.parse_args(sys.argv[1:dashes])
+    parser.add_argument("--jobs", type=int, default=2, help="how many run at once")
+    parser.add_argument("--timeout", default="10s")
+    parser.add_argument("--image")
+    args = parser.parse_args()
 
-    verdicts = defaultdict(list)
-    with tempfile.TemporaryFile("w+") as jobs:
-        jobs.writelines(json.dumps(job) + "\n" for job in make_jobs(args.problems, args.samples))
-        jobs.seek(0)
-        # One model's samples may know of each other, so they can share containers.
-        command = [os.environ.get("HUSK", "husk"), "batch", "-", "--reuse", *sys.argv[dashes + 1 :]]
-        with subprocess.Popen(command, stdin=jobs, stdout=subprocess.PIPE) as husk:
-            for result in map(json.loads, husk.stdout or ()):
-                verdicts[result["id"].rpartition("#")[0]].append(result["passed"])
-    if husk.returncode not in (0, 1) or not verdicts:
-        sys.exit("no score: husk didn't print a verdict for every sample")
+    verdicts: dict[str, list[bool]] = defaultdict(list)
+    try:
+        husk.run_batch(
+            make_jobs(args.problems, args.samples),
+            workers=args.jobs,
+            timeout=args.timeout,
+            image=args.image,
+            reuse_containers=True,  # One model's samples may know of each other.
+            on_result=lambda job: verdicts[str(job.id).rpartition("#")[0]].append(job.passed),
+            keep_results=False,
+        )
+    except husk.Error as error:
+        sys.exit(f"no score: {error}")
+    if not verdicts:
+        sys.exit("no score: there is no sample")
 
     problems = list(verdicts.values())
     print(f"{sum(map(sum, problems))} of {sum(map(len, problems))} samples passed")

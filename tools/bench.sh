@@ -27,4 +27,8 @@ bench() {
     gzip --decompress --force --stdout "$file" >"${tasks[-1]}"
   done
   "$build/tests/bench/husk_bench" "$build/bench" "$root" "${ROUNDS:-30}" "${PARTS:-all}" "${tasks[@]}"
+  if [[ ${PARTS:-all} =~ all|python ]]; then
+    install_wheel /usr/bin/python3 "$build/bench/package"
+    "$build/bench/package/bin/python" "$root/tests/bench/package.py" "${ROUNDS:-30}" "${tasks[@]}"
+  fi
 }

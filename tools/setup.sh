@@ -3,6 +3,7 @@
 
 build_packages=(g++ cmake ninja-build python3 tzdata catch2 libcli11-dev libfmt-dev nlohmann-json3-dev)
 test_packages=(git python3-pip python3-venv docker-registry zsh groff-base linux-libc-dev-amd64-cross linux-libc-dev-arm64-cross)
+mypy=mypy==2.5.0
 
 say() { echo "dev: $*" >&2; }
 

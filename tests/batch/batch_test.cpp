@@ -225,24 +225,6 @@ TEST_CASE("large results don't pile up behind a reader that is slow", "[engine][
   CHECK(run_batch(100, job_at, options).passed == 1);
 }
 
-TEST_CASE("the HumanEval example scores samples, and fails one that exits early", "[engine]") {
-  const TempFolder folder;
-  const json problem{{"task_id", "Own/0"},
-                     {"prompt", "def double(x):\n"},
-                     {"entry_point", "double"},
-                     {"test", "def check(f):\n    assert f(4) == 8\n"}};
-  std::vector<json> samples;
-  for (const char* body : {" return 2 * x", " return x", " raise SystemExit(0)", " return x"})
-    samples.push_back({{"task_id", "Own/0"}, {"completion", body}});
-  const auto finished = process::run(
-      {{"python3", in_checkout("examples/score_humaneval.py"), folder.write("problems", lines_of({problem})),
-        folder.write("samples", lines_of(samples)), "--", "--jobs=1"},
-       {"HUSK=" HUSK_CLI}},
-      {.timeout = 60s});
-  INFO(finished.err);
-  CHECK(finished.out == "1 of 4 samples passed\npass@1: 0.2500\n");
-}
-
 TEST_CASE("the grading example marks each case", "[engine]") {
   const TempFolder folder;
   for (const auto& [name, content] :

@@ -79,8 +79,8 @@ TEST_CASE("the shell commands in the README work", "[engine][docs]") {
   int count = 0;
   for (const Lines& block : blocks("README.md", "sh")) {
     for (const std::string& line : block) {
-      // CI runs ./dev itself, and from here it would run this test again.
-      if (line.starts_with("./dev ") || line.starts_with('#')) continue;
+      // CI runs ./dev itself, and from here it would run this test again. `./dev wheel` installs with pip.
+      if (line.starts_with("./dev ") || line.starts_with("pip ") || line.starts_with('#')) continue;
       const auto finished = process::run(
           {.argv = {"bash", "-o", "pipefail", "-c", line}, .env = {"PATH=" + path}, .folder = folder.path()},
           {.timeout = 200s});
