@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from . import _native
 from ._calls import wait
 from ._jobs import Job, native_job
-from .errors import Error
+from .errors import Error, InvalidInputError
 from .options import BatchOptions, Path, with_variables
 from .results import BatchSummary, JobResult
 
@@ -52,6 +52,9 @@ def run_batch(
         summary = wait(lambda call: _native.run_batch_file(call, jobs, given), callbacks)
     elif isinstance(jobs, Iterable) and not isinstance(jobs, Mapping):
         made = [native_job(job, f"jobs[{index}]") for index, job in enumerate(jobs)]
+        if not made:
+            # As from a generator that has been used up, which would otherwise count as all passed.
+            raise InvalidInputError("`jobs` is empty: give at least one", "jobs")
         summary = wait(lambda call: _native.run_batch(call, made, given), callbacks)
     else:
         raise TypeError(f"`jobs` must be a list of dicts, or a path, not {type(jobs).__name__}")

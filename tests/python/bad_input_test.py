@@ -65,6 +65,8 @@ def test_pools_and_batches_name_their_arguments(pool):
         husk.Pool(size=0)
     with pytest.raises(husk.InvalidInputError, match="can't change a pool's memory"):
         pool.detonate("", memory="1g")
+    with pytest.raises(husk.InvalidInputError, match="`jobs` is empty"):
+        husk.run_batch(iter([]))
     with pytest.raises(husk.InvalidInputError, match="`workers` is 0"):
         husk.run_batch([{"code": ""}], workers=0)
     with pytest.raises(husk.InvalidInputError, match="`resume=True` needs `results_file`"):
@@ -104,7 +106,7 @@ def test_with_no_engine_the_remedy_is_in_python(monkeypatch, tmp_path):
         ("SessionOptions", lambda pool: husk.Session(_=0), ()),
         ("CellOptions", lambda pool: pool.session().run("", _=0), ()),
         ("JudgeOptions", lambda pool: pool.judge({"code": ""}, _=0), ()),
-        ("BatchOptions", lambda pool: husk.run_batch([], _=0), ()),
+        ("BatchOptions", lambda pool: husk.run_batch([{"code": ""}], _=0), ()),
         ("ImageOptions", lambda pool: husk.build_image(_=0), ("name",)),
     ],
 )
