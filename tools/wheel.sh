@@ -14,7 +14,7 @@ install_wheel() {
   "$2/bin/pip" wheel --quiet --no-deps --wheel-dir "$2/dist" --config-settings build-dir="$build/wheel/cmake" "$root"
   local wheels=("$2"/dist/*.whl)
   cp "${wheels[0]}" "$build/wheel"
-  "$2/bin/pip" install --quiet "${wheels[0]}${3:-}" "${@:4}"
+  "$2/bin/pip" install --quiet --no-compile "${wheels[0]}${3:-}" "${@:4}"
 }
 
 # conda_python VERSION prints the path of conda-forge's interpreter.

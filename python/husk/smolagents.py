@@ -62,11 +62,11 @@ class HuskExecutor(PythonExecutor):
 
     def __call__(self, code_action: str) -> CodeOutput:
         """Runs one step. Raises InterpreterError, which the model gets to read, where that fails."""
-        lost = self._renew()
+        notes = self._renew()
         cell = self.session.run(code_action, timeout=self.timeout, merge_output=True)
         if not cell.state_kept:
             self._send_again()
-        notes = " ".join(filter(None, [lost, cell.state_lost]))
+            notes += f"\n{cell.state_lost} The variables and imports of earlier steps are lost."
         logs = self.state["_print_outputs"] = truncate_content(cell.stdout) + notes
         if cell.exception and cell.exception.name.endswith(guest.FinalAnswer.__name__):
             return CodeOutput(read_answer(self.session.read_file(guest.ANSWER_FILE)), logs, True)
@@ -86,7 +86,7 @@ class HuskExecutor(PythonExecutor):
         self.session.close()
         self.session = Session(**self._options)
         self._send_again()
-        return "The session had ended, so earlier variables and files are gone."
+        return "\nThe session had ended. The variables, imports and files of earlier steps are lost."
 
     def _send_again(self) -> None:
         for what, (code, data) in list(self._set_up.items()):
