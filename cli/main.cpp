@@ -59,14 +59,17 @@ int dispatch(Words words) {
   }
   int exit_code = 0;
   add_run(program, exit_code, script_args);
-  add_batch(program, exit_code);
-  add_image(program, exit_code);
-  add_prove(program, exit_code);
-  add_scan(program, exit_code);
-  add_confirm(program, exit_code);
-  add_mcp(program, exit_code);
-  add_serve(program);
-  add_manuals(program);
+  // Declaring the others is half of this process's work, which shows in a run on a server.
+  if (words.empty() || (words[0] != "run" && words[0] != "--version")) {
+    add_batch(program, exit_code);
+    add_image(program, exit_code);
+    add_prove(program, exit_code);
+    add_scan(program, exit_code);
+    add_confirm(program, exit_code);
+    add_mcp(program, exit_code);
+    add_serve(program);
+    add_manuals(program);
+  }
   program.footer(examples);
 
   try {
