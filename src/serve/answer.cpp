@@ -64,12 +64,14 @@ Error for_client(const Error& error, const Wording& flags) {
   });
 }
 
-http::Response answer_of(const std::function<http::Response()>& work, const Wording& flags) {
+http::Response answer_of(http::Exchange& exchange, const std::function<http::Response()>& work,
+                         const Wording& flags) {
   try {
     return work();
   } catch (const http::Refusal& refusal) {
     return refusal_answer(refusal);
   } catch (const Error& error) {
+    if (status_for(error) >= 500) exchange.outcome = to_string(error.kind());
     return json_answer(json::error_object(for_client(error, flags)), status_for(error));
   } catch (const std::exception& error) {
     return json_answer(json::error_object({ErrorKind::sandbox_failed, text::printable(error.what())}), 500);

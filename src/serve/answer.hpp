@@ -19,8 +19,9 @@ http::Response refusal_answer(const http::Refusal& refusal);
 /// The error with a request's keys, and the operator's flags, for its terms.
 Error for_client(const Error& error, const Wording& flags);
 
-/// What `work` returns, or the answer to what it throws.
-http::Response answer_of(const std::function<http::Response()>& work, const Wording& flags);
+/// What `work` returns, or the answer to what it throws. A failure of the sandbox is noted for the log.
+http::Response answer_of(http::Exchange& exchange, const std::function<http::Response()>& work,
+                         const Wording& flags);
 
 /// Notes the outcome for the log. Throws a Refusal for a run that was cancelled, which has no result to give.
 void note_outcome(http::Exchange& exchange, const Result& result);

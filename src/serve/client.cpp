@@ -151,12 +151,13 @@ class Conversation {
 
   json::Value converse(const CancelToken& abandoned) {
     while (!handles_.cancel.cancelled() && !abandoned.cancelled()) {
-      if (json::Value result = read_lines(); !result.is_null()) return result;
       const bool wants_stdin = !stdin_path_.empty() && !feed_.under_way();
       std::array watched{job_.awaited(), feed_.awaited(),
                          pollfd{wants_stdin ? *handles_.input_fd : -1, POLLIN, 0}};
       process::wait_for(watched, process::next_check(process::Deadline::max()));
       job_.step();
+      // The result comes first: a server that drains takes no more stdin after it.
+      if (json::Value result = read_lines(); !result.is_null()) return result;
       feed_stdin(watched[2].revents != 0);
     }
     return {};

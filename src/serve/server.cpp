@@ -136,6 +136,9 @@ class Service : public http::Handler {
     const bool known = !exchange.route.empty();
     const std::string_view route = known ? exchange.route : "other";
     metrics_.count(route, status, exchange.outcome, took);
+    if (exchange.outcome == to_string(Outcome::exited) &&
+        match(exchange.head).route->action != Action::run_cell)
+      health_.note_result();
     process::write_all(STDERR_FILENO,
                        fmt::format("{:%FT%T}Z {} {} {} {:.1f}ms {}\n", fmt::gmtime(std::time(nullptr)),
                                    known ? exchange.head.method : "-", route, status, 1000 * took.count(),
@@ -156,7 +159,7 @@ class Service : public http::Handler {
         throw http::Refusal(503, "the server stopped before this request's turn");
       return work();
     };
-    exchange.finish(answer_of(unless_cancelled, options_.wording));
+    exchange.finish(answer_of(exchange, unless_cancelled, options_.wording));
   }
 
   http::Response health() {
@@ -171,7 +174,8 @@ class Service : public http::Handler {
   Judge judge_{pool_};
   Feeds feeds_;
   Sessions sessions_{pool_, options_};
-  Health health_{pool_};
+  Health health_{
+      pool_, [this](const Error& why) { options_.say("no job can run: " + why.message(options_.wording)); }};
   Metrics metrics_;
   bool draining_ = false;
   Lane job_lane_;
@@ -208,6 +212,7 @@ void run(const ServerOptions& options) {
   http::Server server(listener, limits_that_fit(options));
   Service service(options, server);
   service.wait_until_ready();
+  server.catch_signals();
   options.say("listening on " + listener.address().url());
   server.run(service);
   service.close();

@@ -12,7 +12,7 @@ CHECKS = (
 )
 
 husk, schemathesis = sys.argv[1:]
-with server(husk, "--reuse", "--timeout=2", "--max-sessions=4", "--idle-timeout=5") as served:
+with server(husk, "--reuse", "--timeout=2", "--idle-timeout=30") as served:
     command = [schemathesis, "run", f"http://127.0.0.1:{served.port}/openapi.json", "--checks", CHECKS]
     command += [
         "--header",

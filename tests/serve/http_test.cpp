@@ -20,9 +20,10 @@ namespace http = serve::http;
 /// Answers with the request's body. /wait waits to be cancelled, and /flood sends pieces until then.
 class Echo : http::Handler {
  public:
-  explicit Echo(const http::Limits& limits = {})
-      : server_(listener_, limits),
-        running_(std::async(std::launch::async, [this] { server_.run(*this); })) {}
+  explicit Echo(const http::Limits& limits = {}) : server_(listener_, limits) {
+    server_.catch_signals();
+    running_ = std::async(std::launch::async, [this] { server_.run(*this); });
+  }
   Echo(const Echo&) = delete;
   Echo& operator=(const Echo&) = delete;
   ~Echo() override {

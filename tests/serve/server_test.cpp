@@ -286,6 +286,10 @@ TEST_CASE("a server is unwell while its engine is frozen or dead and outlives it
   };
   engine.signal(SIGSTOP);
   CHECK(caller.ask("GET", "/healthz").head.status == 503);
+  // The container that is stuck with the trial doesn't pass for a busy one.
+  std::this_thread::sleep_for(1100ms);
+  CHECK(caller.ask("GET", "/healthz").head.status == 503);
+  CHECK_THAT(server.log(), contains("no job can run: "));
   engine.signal(SIGKILL);
   const std::string hello = job("print(1)", {{"language", "python"}});
   CHECK(caller.ask("POST", "/run_code", hello).at("status") == "SandboxError");

@@ -15,12 +15,12 @@ void Client::send(std::string_view method, std::string_view target, std::string 
                   target, address_.authority(), body.size());
   for (const auto& [name, value] : fields_) head += fmt::format("{}: {}\r\n", name, value);
   output_ = std::move(body.insert(0, head + "\r\n"));
-  sent_ = 0;
   input_.clear();
   answer_ = Parser::for_response();
   last_sign_ = process::Clock::now();
   heard_ = false;
-  step();
+  // A failure shows when the answer is read.
+  sent_ = process::send_some(socket_.get(), output_).value_or(output_.size());
 }
 
 pollfd Client::awaited() const {

@@ -30,7 +30,7 @@ class Server::State {
   }
 
   void await_signal() {
-    signals_.async_wait([this](boost::system::error_code, int) {
+    signals.async_wait([this](boost::system::error_code, int) {
       if (std::exchange(shared.draining, true)) {
         patience_ends_ = std::min(patience_ends_, process::Clock::now());
         return;
@@ -43,6 +43,7 @@ class Server::State {
   }
 
   Shared shared;
+  boost::asio::signal_set signals{shared.io};
 
  private:
   void drain() {
@@ -61,7 +62,6 @@ class Server::State {
   boost::asio::posix::stream_descriptor door_;
   boost::asio::steady_timer pause_{shared.io};
   boost::asio::steady_timer tick_{shared.io};
-  boost::asio::signal_set signals_{shared.io, SIGTERM, SIGINT};
   process::Deadline patience_ends_;
 };
 
@@ -69,6 +69,10 @@ Server::Server(const Listener& listener, const Limits& limits)
     : state_(std::make_unique<State>(listener, limits)) {}
 
 Server::~Server() = default;
+
+void Server::catch_signals() {
+  for (const int number : {SIGTERM, SIGINT}) state_->signals.add(number);
+}
 
 void Server::run(Handler& handler) {
   state_->shared.handler = &handler;

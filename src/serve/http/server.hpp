@@ -61,11 +61,13 @@ class Handler {
 
 class Server {
  public:
-  /// From here on, SIGTERM and SIGINT are kept for run().
   Server(const Listener& listener, const Limits& limits);
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
   ~Server();
+
+  /// From here on, SIGTERM and SIGINT are kept for run().
+  void catch_signals();
 
   /// Serves until a signal has come and all requests are answered. At a second signal, or after
   /// Limits::drain, those that are left are cancelled.
