@@ -12,7 +12,9 @@ namespace husk::python {
 namespace {
 
 /// Any object, so that the complaint about a wrong one is Argument's.
-const auto anything = nb::arg().none();
+auto anything() {
+  return nb::arg().none();
+}
 
 /// A child of fork() has none of the threads that a destructor would wait for.
 template <class Value, class... Arguments>
@@ -95,7 +97,7 @@ void bind_runs(nb::module_& module) {
           return later(run_job(options.job(std::move(script)), options.container(), options.handles()));
         });
       },
-      nb::arg(), anything, nb::arg());
+      nb::arg(), anything(), nb::arg());
   module.def("prove", [](const Call& call, const nb::dict& given) {
     call.start([options = prove_options({"prove", given}, call)] { return later(prove(options)); });
   });
@@ -109,7 +111,7 @@ void bind_batches(nb::module_& module) {
             new (job) BatchJob(read_job(Argument{"job", text}.as<std::string>(),
                                         Argument{"code", script}.as<std::optional<std::filesystem::path>>()));
           },
-          nb::arg(), anything);
+          nb::arg(), anything());
   module.def("run_batch", [](const Call& call, const nb::list& made, const nb::dict& given) {
     std::vector<BatchJob> jobs;
     for (const nb::handle job : made) jobs.push_back(std::move(nb::cast<BatchJob&>(job)));
@@ -138,7 +140,7 @@ void bind_pool(nb::module_& module) {
             auto script = Argument{"code", code}.as<Job>();
             call.start_in_pool(self.get()->pool, std::move(script), options);
           },
-          nb::arg(), anything, nb::arg())
+          nb::arg(), anything(), nb::arg())
       .def("judge",
            [](const PoolHandle& self, const Call& call, BatchJob& job, const nb::dict& given) {
              JudgeOptions options = judge_options({"Pool.judge", given}, call);
@@ -183,7 +185,7 @@ void bind_session(nb::module_& module) {
             self.in_turn(call, [cell = Argument{"code", code}.as<Job>().code, options = std::move(options)](
                                    Session& session) { return later(session.run(cell, options)); });
           },
-          nb::arg(), anything, nb::arg())
+          nb::arg(), anything(), nb::arg())
       .def(
           "exec",
           [](const SessionHandle& self, const Call& call, nb::handle argv, nb::handle cwd, nb::handle env,
@@ -195,7 +197,7 @@ void bind_session(nb::module_& module) {
                 call, [program = std::move(program), options = cell_options({"Session.exec", given}, call)](
                           Session& session) { return later(session.exec(program, options)); });
           },
-          nb::arg(), anything, anything, anything, nb::arg())
+          nb::arg(), anything(), anything(), anything(), nb::arg())
       .def(
           "write_file",
           [](const SessionHandle& self, const Call& call, nb::handle path, nb::handle content) {
@@ -205,7 +207,7 @@ void bind_session(nb::module_& module) {
               return nothing();
             });
           },
-          nb::arg(), anything, anything)
+          nb::arg(), anything(), anything())
       .def(
           "read_file",
           [](const SessionHandle& self, const Call& call, nb::handle path, nb::handle limit) {
@@ -214,7 +216,7 @@ void bind_session(nb::module_& module) {
               return later(Bytes{session.read_file(file, most)});
             });
           },
-          nb::arg(), anything, anything)
+          nb::arg(), anything(), anything())
       .def(
           "list_files",
           [](const SessionHandle& self, const Call& call, nb::handle folder) {
@@ -222,7 +224,7 @@ void bind_session(nb::module_& module) {
               return later(session.list_files(path));
             });
           },
-          nb::arg(), anything)
+          nb::arg(), anything())
       .def("ended", [](const SessionHandle& self) { return self.session->ended(); })
       .def("close", [](const SessionHandle& self, const Call& call) {
         call.start([open = self.session] {
@@ -243,7 +245,7 @@ void bind_images(nb::module_& module) {
       [](const Call& call, nb::handle engine) {
         call.start([where = engine_of(engine)] { return later(list_images(where)); });
       },
-      nb::arg(), anything);
+      nb::arg(), anything());
   const auto def_for_one_image = [&](const char* function, Later (*work)(const std::string&, Engine)) {
     module.def(
         function,
@@ -252,7 +254,7 @@ void bind_images(nb::module_& module) {
             return work(image, where);
           });
         },
-        nb::arg(), anything, anything);
+        nb::arg(), anything(), anything());
   };
   def_for_one_image("find_image",
                     [](const std::string& name, Engine engine) { return later(find_image(name, engine)); });

@@ -7,14 +7,14 @@ namespace {
 
 using nb::literals::operator""_a;
 
-const std::map<std::string_view, std::string_view> python_names{{"jobs", "workers"},
-                                                                {"junit", "junit_file"},
-                                                                {"on_err", "on_stderr"},
-                                                                {"on_out", "on_stdout"},
-                                                                {"results", "results_file"}};
-
 std::string_view python_name(std::string_view name) {
-  return python_names.contains(name) ? python_names.at(name) : name;
+  // All other options have the names of C++.
+  const std::map<std::string_view, std::string_view> own{{"jobs", "workers"},
+                                                         {"junit", "junit_file"},
+                                                         {"on_err", "on_stderr"},
+                                                         {"on_out", "on_stdout"},
+                                                         {"results", "results_file"}};
+  return own.contains(name) ? own.at(name) : name;
 }
 
 nb::object record(const char* name) {

@@ -5,6 +5,7 @@
 
 #include <thread>
 
+#include "run/checks.hpp"
 #include "run/upload.hpp"
 #include "session/file_calls.hpp"
 #include "text/printable.hpp"
