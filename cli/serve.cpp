@@ -5,7 +5,6 @@
 #include <cstdlib>
 
 #include "commands.hpp"
-#include "console.hpp"
 #include "sandbox_flags.hpp"
 #include "serve/secrets.hpp"
 #include "serve/server.hpp"
@@ -57,7 +56,6 @@ void start_server(ServeArguments arguments) {
       serve::http::Address::parse(arguments.listen ? *arguments.listen : default_address(), "listen");
   if (arguments.token_file) options.token = token_in(*arguments.token_file);
   options.wording = in_flags;
-  options.say = say;
   serve::check(options);
   build_default_image_if_missing(options.each);
   serve::run(options);

@@ -52,6 +52,8 @@ std::string Metrics::text(const Gauges& gauges) const {
   add("", gauges.sessions);
   begin("connections", "gauge", "Open connections.");
   add("", gauges.connections);
+  begin("log_lines_dropped_total", "counter", "Lines that stderr didn't take.");
+  add("", gauges.dropped_lines);
   return text;
 }
 

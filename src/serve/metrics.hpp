@@ -12,9 +12,10 @@ class Metrics {
  public:
   struct Gauges {
     PoolCounts pool;
-    std::size_t queued;
-    std::size_t sessions;
-    std::size_t connections;
+    std::size_t queued = 0;
+    std::size_t sessions = 0;
+    std::size_t connections = 0;
+    std::uint64_t dropped_lines = 0;
   };
 
   void count(std::string_view route, int status, const std::string& outcome, Seconds took);

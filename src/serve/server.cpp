@@ -1,7 +1,6 @@
 #include "serve/server.hpp"
 
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include <fmt/chrono.h>
 #include <fmt/format.h>
@@ -11,6 +10,7 @@
 #include "serve/health.hpp"
 #include "serve/jobs.hpp"
 #include "serve/lane.hpp"
+#include "serve/log.hpp"
 #include "serve/metrics.hpp"
 #include "serve/request.hpp"
 #include "serve/routes.hpp"
@@ -37,7 +37,8 @@ PoolOptions pool_options(const ServerOptions& options) {
 /// Raises the limit on descriptors, and keeps enough of them from the clients for the containers to start.
 http::Limits limits_that_fit(const ServerOptions& options) {
   http::Limits limits = options.limits;
-  const auto reserved = static_cast<rlim_t>(64 + 16 * (options.jobs + options.max_sessions));
+  const rlim_t reserved =
+      64 + 16 * (static_cast<rlim_t>(options.jobs) + static_cast<rlim_t>(options.max_sessions));
   rlimit descriptors{};
   getrlimit(RLIMIT_NOFILE, &descriptors);
   descriptors.rlim_cur =
@@ -52,9 +53,10 @@ http::Limits limits_that_fit(const ServerOptions& options) {
 
 class Service : public http::Handler {
  public:
-  Service(const ServerOptions& options, const http::Server& server)
+  Service(const ServerOptions& options, const http::Server& server, Log& log)
       : options_(options),
         server_(server),
+        log_(log),
         pool_(pool_options(options)),
         job_lane_(options.jobs + spare_threads, options.max_queue),
         stdin_lane_(options.jobs + spare_threads, short_queue),
@@ -117,7 +119,7 @@ class Service : public http::Handler {
       case Action::health: return in(health_lane_, [&] { return health(); });
       case Action::metrics:
         return request.finish({.body = metrics_.text({pool_.counts(), job_lane_.waiting(), sessions_.count(),
-                                                      server_.connections()}),
+                                                      server_.connections(), log_.dropped()}),
                                .type = "text/plain; version=0.0.4; charset=utf-8"});
       case Action::openapi: return request.finish({.body = std::string(documents::source("openapi.json"))});
     }
@@ -139,17 +141,15 @@ class Service : public http::Handler {
     if (exchange.outcome == to_string(Outcome::exited) &&
         match(exchange.head).route->action != Action::run_cell)
       health_.note_result();
-    process::write_all(STDERR_FILENO,
-                       fmt::format("{:%FT%T}Z {} {} {} {:.1f}ms {}\n", fmt::gmtime(std::time(nullptr)),
-                                   known ? exchange.head.method : "-", route, status, 1000 * took.count(),
-                                   exchange.outcome.empty() ? "-" : exchange.outcome));
+    log_.write(fmt::format("{:%FT%T}Z {} {} {} {:.1f}ms {}", fmt::gmtime(std::time(nullptr)),
+                           known ? exchange.head.method : "-", route, status, 1000 * took.count(),
+                           exchange.outcome.empty() ? "-" : exchange.outcome));
   }
 
   void drain() override {
     draining_ = true;
-    options_.say(
-        fmt::format("finishing the requests under way, for up to {:g} s; a second signal cancels them",
-                    options_.limits.drain.count()));
+    log_.say(fmt::format("finishing the requests under way, for up to {:g} s; a second signal cancels them",
+                         options_.limits.drain.count()));
   }
 
  private:
@@ -170,12 +170,13 @@ class Service : public http::Handler {
 
   const ServerOptions& options_;
   const http::Server& server_;
+  Log& log_;
   Pool pool_;
   Judge judge_{pool_};
   Feeds feeds_;
-  Sessions sessions_{pool_, options_};
-  Health health_{
-      pool_, [this](const Error& why) { options_.say("no job can run: " + why.message(options_.wording)); }};
+  Sessions sessions_{pool_, options_, log_};
+  Health health_{pool_,
+                 [this](const Error& why) { log_.say("no job can run: " + why.message(options_.wording)); }};
   Metrics metrics_;
   bool draining_ = false;
   Lane job_lane_;
@@ -210,10 +211,11 @@ void check(const ServerOptions& options) {
 void run(const ServerOptions& options) {
   const http::Listener listener(options.address);
   http::Server server(listener, limits_that_fit(options));
-  Service service(options, server);
+  Log log;
+  Service service(options, server, log);
   service.wait_until_ready();
   server.catch_signals();
-  options.say("listening on " + listener.address().url());
+  log.say("listening on " + listener.address().url());
   server.run(service);
   service.close();
 }

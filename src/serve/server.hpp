@@ -20,7 +20,6 @@ struct ServerOptions {
   Seconds session_idle = std::chrono::minutes(30);
   http::Limits limits{};
   Wording wording{};  ///< For the operator's options.
-  std::function<void(std::string_view)> say{};
 };
 
 /// Throws invalid_input unless the options make sense.

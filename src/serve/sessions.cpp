@@ -19,7 +19,7 @@ namespace {
 constexpr std::size_t most_remembered = 1000;
 
 /// Clients and proxies disagree about "//" and ".." in a URL, so neither has a meaning here.
-const std::string& in_working_directory(const std::string& name) {
+std::string in_working_directory(const std::string& name) {
   if (name.starts_with('/') || std::ranges::count(text::split(name, "/"), "..") > 0)
     refuse(text::quote(name) + " isn't beneath the working directory: give a relative name with no '..'");
   return name;
@@ -27,8 +27,8 @@ const std::string& in_working_directory(const std::string& name) {
 
 }  // namespace
 
-Sessions::Sessions(Pool& pool, const ServerOptions& options)
-    : pool_(pool), options_(options), retirer_([this] { retire_ended(); }) {}
+Sessions::Sessions(Pool& pool, const ServerOptions& options, Log& log)
+    : pool_(pool), options_(options), log_(log), retirer_([this] { retire_ended(); }) {}
 
 Sessions::~Sessions() {
   std::unique_lock lock(mutex_);
@@ -162,7 +162,7 @@ void Sessions::retire(const std::string& id, Session& session) {
   try {
     session.close();
   } catch (const Error& error) {
-    options_.say(error.message(options_.wording));
+    log_.say(error.message(options_.wording));
   }
   try {
     session.list_files();  // Any call says why it ended.

@@ -6,6 +6,7 @@
 #include <deque>
 #include <thread>
 
+#include "serve/log.hpp"
 #include "serve/server.hpp"
 
 namespace husk::serve {
@@ -13,7 +14,7 @@ namespace husk::serve {
 /// The routes beneath /v1/sessions. Each blocks until it is done. Safe among threads.
 class Sessions {
  public:
-  Sessions(Pool& pool, const ServerOptions& options);
+  Sessions(Pool& pool, const ServerOptions& options, Log& log);
   Sessions(const Sessions&) = delete;
   Sessions& operator=(const Sessions&) = delete;
   ~Sessions();
@@ -39,6 +40,7 @@ class Sessions {
 
   Pool& pool_;
   const ServerOptions& options_;
+  Log& log_;
   mutable std::mutex mutex_;
   std::map<std::string, SessionPtr> live_;           ///< Null for one that is starting.
   std::deque<std::pair<std::string, Error>> ended_;  ///< The latest, and why.

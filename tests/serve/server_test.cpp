@@ -258,6 +258,18 @@ TEST_CASE("a hang-up cancels a job and SIGTERM lets the others finish", "[engine
   CHECK(!std::filesystem::exists(server.address.path));
 }
 
+TEST_CASE("a log that nobody reads doesn't stop the server", "[engine][serve]") {
+  const TempFolder folder;
+  const serve::http::Address address{.path = folder.path() / "socket"};
+  process::Child server({{HUSK_CLI, "serve", "--jobs=1", "--listen", address.url()}});
+  REQUIRE_THAT(read_until(server.err, "\n"), contains("listening"));
+  Caller caller(address);
+  for (int count = 0; count < 1500; ++count) caller.ask("GET", "/");
+  CHECK_THAT(caller.ask("GET", "/metrics").body, !contains("husk_log_lines_dropped_total 0"));
+  kill(server.pid(), SIGTERM);
+  CHECK(server.wait(process::after(30s)));
+}
+
 TEST_CASE("SIGKILL leaves no container and a drain that runs out gives no result", "[engine][serve]") {
   const TempFolder folder;
   const ClientWrapper wrapper;

@@ -40,7 +40,6 @@ class Connection::Call final : public Exchange, public std::enable_shared_from_t
   void send(std::string piece, std::string_view type) override {
     while (unsent > most_ahead.bytes && !cancel.cancelled())
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    streaming = true;
     unsent += piece.size();
     post([piece = std::move(piece), type](Call& call) {
       call.queued += piece.size();

@@ -17,7 +17,7 @@ std::string_view plain(Text text) {
 }
 
 template <bool is_request>
-class BeastParser final : public Parser, beast::http::basic_parser<is_request> {
+class BeastParser : public Parser, beast::http::basic_parser<is_request> {
  public:
   BeastParser() {
     this->header_limit(static_cast<std::uint32_t>(max_head.bytes));
@@ -55,7 +55,7 @@ class BeastParser final : public Parser, beast::http::basic_parser<is_request> {
     if (!has_head_) head.fields.emplace_back(text::lower(plain(name)), plain(value));
   }
 
-  // Boost has this from 1.90 on, and `override` would be an error before that.
+  // Only a recent Boost has this, so `override` would be an error with the others.
   virtual void on_trailer_field_impl(beast::http::field, Text, Text, error_code&) {}
 
   void on_header_impl(error_code& error) override {

@@ -36,7 +36,6 @@ class Exchange {
   Head head;
   std::string body;
   CancelToken cancel;  ///< The client has hung up, or the server can't wait any longer.
-  bool streaming = false;
 
   // For the handler to note, and to find in Handler::account().
   std::string_view route;
