@@ -4,6 +4,7 @@
 #include <husk/session.hpp>
 
 #include <algorithm>
+#include <set>
 
 #include "choices.hpp"
 #include "console.hpp"
@@ -50,6 +51,7 @@ class NotebookRun {
   }
 
   Result finish() {
+    name_figures();
     std::uint64_t room = options_.max_files_size.value_or(options_.container().tmp_size).bytes;
     for (const auto& [name, content] : files_) {
       std::optional<SkipReason> refused = !folder_ ? SkipReason::not_requested
@@ -106,15 +108,28 @@ class NotebookRun {
       files_[file.path] = file.content;
       skipped_.erase(file.path);
     }
-    for (OutputFile& figure : text::figures_of(cell, figures_ + 1)) {
-      if (files_.contains(figure.path)) continue;
-      ++figures_;
+    for (OutputFile& figure : text::figures_of(cell)) {
       figure_bytes_ += figure.content.size();
-      if (figure_bytes_ > options_.container().tmp_size.bytes) {
-        skipped_[figure.path] = folder_ ? SkipReason::too_large : SkipReason::not_requested;
+      if (figure_bytes_ <= options_.container().tmp_size.bytes) {
+        figures_.push_back(std::move(figure));
       } else {
-        files_[figure.path] = std::move(figure.content);
+        skipped_["further figures"] = folder_ ? SkipReason::too_large : SkipReason::not_requested;
       }
+    }
+  }
+
+  /// Those that aren't among the files at the end.
+  void name_figures() {
+    std::set<std::string_view> contents;
+    for (const auto& [name, content] : files_) contents.insert(content);
+    int number = 0;
+    for (OutputFile& figure : figures_) {
+      if (contents.contains(figure.content)) continue;
+      const std::string file = std::filesystem::path(figure.path).filename();
+      const std::string extension = file.substr(std::min(file.find('.'), file.size()));
+      std::string name;
+      while (name.empty() || files_.contains(name)) name = fmt::format("figure-{}{}", ++number, extension);
+      files_[name] = std::move(figure.content);
     }
   }
 
@@ -133,7 +148,7 @@ class NotebookRun {
   std::array<std::uint64_t, 2> printed_{};
   std::map<std::string, std::string> files_;
   std::map<std::string, SkipReason> skipped_;
-  int figures_ = 0;
+  std::vector<OutputFile> figures_;
   std::uint64_t figure_bytes_ = 0;
 };
 

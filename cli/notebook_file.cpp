@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 #include <husk/error.hpp>
 
+#include <algorithm>
+
 #include "json/syntax.hpp"
 #include "notebook.hpp"
 #include "process/whole_file.hpp"

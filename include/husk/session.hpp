@@ -48,7 +48,8 @@ struct CellOptions {
 
   /// Result::files always lists what was made or changed in the working directory. This adds the contents.
   bool collect_files = false;
-  /// Writes those files beneath this folder. What the session has written there before is replaced.
+  /// Writes those files beneath this folder. What the session has written there is replaced, unless it was
+  /// changed.
   std::optional<std::filesystem::path> out_dir{};
   bool overwrite = false;  ///< Replace other files in out_dir too.
   int max_files = Job().max_files;

@@ -147,6 +147,18 @@ std::optional<SkipReason> OutFolder::commit() {
   return std::nullopt;
 }
 
+std::string OutFolder::stamp_of(const std::string& name) const {
+  struct stat status{};
+  if (fstatat(root_.get(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0) return {};
+#ifdef __APPLE__
+  const timespec& changed = status.st_mtimespec;
+#else
+  const timespec& changed = status.st_mtim;
+#endif
+  return fmt::format("{} {} {} {}.{} ", status.st_dev, status.st_ino, status.st_size, changed.tv_sec,
+                     changed.tv_nsec);
+}
+
 void OutFolder::abandon() noexcept {
   if (!hidden_name_.empty()) unlinkat(parent_.get(), hidden_name_.c_str(), 0);
   hidden_name_.clear();

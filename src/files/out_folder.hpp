@@ -2,6 +2,8 @@
 
 #include <husk/files.hpp>
 
+#include <set>
+
 #include "process/descriptor.hpp"
 
 namespace husk::files {
@@ -22,6 +24,9 @@ class OutFolder {
   std::optional<SkipReason> write(std::string_view data);
   std::optional<SkipReason> commit();
 
+  /// Differs for another file at that place, and once that file has been changed. Empty if there is none.
+  [[nodiscard]] std::string stamp_of(const std::string& name) const;
+
   /// Removes a file that was begun and not committed.
   void abandon() noexcept;
 
@@ -40,6 +45,27 @@ class OutFolder {
   bool can_link_ = true;
   std::string final_name_;
   std::string hidden_name_;  ///< Empty while the file has no name, and once it has its own.
+};
+
+/// The files that one session has put into folders, and that a new version may replace as long as nobody else
+/// has touched them. `name` is the file's in the session, and `place` the one that it has in the folder.
+class OwnFiles {
+ public:
+  void add(const OutFolder& folder, const std::string& place, const std::string& name) {
+    stamps_.insert(stamp(folder, place, name));
+  }
+
+  /// Whether it is the session's own. It then no longer is.
+  bool take(const OutFolder& folder, const std::string& place, const std::string& name) {
+    return stamps_.erase(stamp(folder, place, name)) > 0;
+  }
+
+ private:
+  static std::size_t stamp(const OutFolder& folder, const std::string& place, const std::string& name) {
+    return std::hash<std::string>()(folder.stamp_of(place) + name);
+  }
+
+  std::set<std::size_t> stamps_;
 };
 
 }  // namespace husk::files

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "json/syntax.hpp"
 #include "mcp/shorten.hpp"
 
@@ -43,8 +45,12 @@ void shorten_cell(CellResult& cell, Size room, std::vector<std::string>& notes) 
   std::size_t left = room.bytes;
   std::size_t omitted = 0;
   bool has_plotly = false;
+  bool has_other_image = false;
   for (Display& whole : cell.displays) {
     has_plotly = has_plotly || whole.contains(std::string(plotly_type));
+    const auto is_image = [](const auto& form) { return form.first.starts_with("image/"); };
+    has_other_image = has_other_image || (std::ranges::any_of(whole, is_image) &&
+                                          !whole.contains("image/png") && !whole.contains("image/jpeg"));
     Display display = readable_forms(std::move(whole));
     if (display.empty() || (cell.value && display == Display{{"text/plain", *cell.value}})) continue;
     if (left < 100 || kept.size() == most_displays) {
@@ -59,6 +65,7 @@ void shorten_cell(CellResult& cell, Size room, std::vector<std::string>& notes) 
   }
   cell.displays = std::move(kept);
   if (omitted > 0) notes.push_back(fmt::format("{} more displays aren't shown.", omitted));
+  if (has_other_image) notes.emplace_back("A displayed picture isn't shown: only PNG and JPEG can be.");
   if (has_plotly)
     notes.emplace_back(
         "A plotly figure comes back as data. To see a chart, use matplotlib; for a file, write_html().");

@@ -28,17 +28,15 @@ OutFiles::OutFiles(const Options& options) : overwrite_(options.overwrite) {
   path_ = std::filesystem::canonical(*options.out_dir);
 }
 
-void OutFiles::save(Ran& ran, Own& own) {
+void OutFiles::save(Ran& ran, files::OwnFiles& own) {
   if (!folder_) return;
   const std::scoped_lock lock(mutex_);
   const auto keep = [&](const OutputFile& file, bool is_file) {
-    const bool again = is_file && own.contains(file.path);
-    std::string name = again ? own[file.path] : file.path;
-    if (const auto reason = write(name, again || (is_file && overwrite_), file.content)) {
+    std::string name = file.path;
+    if (const auto reason = write(name, file.content, is_file ? &own : nullptr)) {
       ran.result.skipped_files.push_back({file.path, *reason});
       return;
     }
-    if (is_file) own[file.path] = name;
     ran.saved.push_back({name, path_ / name, file.size});
   };
   for (const OutputFile& file : ran.result.files) keep(file, true);
@@ -48,13 +46,17 @@ void OutFiles::save(Ran& ran, Own& own) {
   if (ran.result.lost_files()) ran.notes.emplace_back("Some files didn't reach the user: see skipped_files.");
 }
 
-std::optional<SkipReason> OutFiles::write(std::string& name, bool replace, std::string_view content) {
+std::optional<SkipReason> OutFiles::write(std::string& name, std::string_view content, files::OwnFiles* own) {
   const std::string wanted = name;
-  auto refused = folder_->begin(name, replace);
-  for (int number = 2; refused == SkipReason::exists && number <= highest_number; ++number)
-    refused = folder_->begin(name = numbered(wanted, number));
+  std::optional<SkipReason> refused = SkipReason::exists;
+  for (int number = 1; refused == SkipReason::exists && number <= highest_number; ++number) {
+    if (number > 1) name = numbered(wanted, number);
+    refused = folder_->begin(name, own != nullptr && (own->take(*folder_, name, wanted) || overwrite_));
+  }
   if (!refused) refused = folder_->write(content);
-  return refused ? refused : folder_->commit();
+  if (!refused) refused = folder_->commit();
+  if (!refused && own != nullptr) own->add(*folder_, name, wanted);
+  return refused;
 }
 
 }  // namespace husk::mcp

@@ -13,17 +13,15 @@ namespace husk::mcp {
 /// the user's or of another call's is lost. Safe among threads.
 class OutFiles {
  public:
-  /// Where a session's files have gone. A new version of one takes the same place.
-  using Own = std::map<std::string, std::string>;
-
   /// Does nothing without an out_dir. Throws invalid_input if that can't be used.
   explicit OutFiles(const Options& options);
 
-  void save(Ran& ran, Own& own);
+  /// A new version of one of the session's `own` files takes the same place.
+  void save(Ran& ran, files::OwnFiles& own);
 
  private:
-  /// Changes `name` to the one that the file got.
-  std::optional<SkipReason> write(std::string& name, bool replace, std::string_view content);
+  /// Changes `name` to the one that the file got. Without `own`, it replaces nothing.
+  std::optional<SkipReason> write(std::string& name, std::string_view content, files::OwnFiles* own);
 
   std::filesystem::path path_;
   bool overwrite_;

@@ -27,11 +27,17 @@ class Runner {
     std::string name;
     std::shared_future<void> last_call{};
     std::optional<Session> session{};  ///< Set under the lock. Empty until it has started.
-    OutFiles::Own own_files{};
+    files::OwnFiles own_files{};
+    std::string state_lost{};   ///< In the last call,
+    CancelToken last_cancel{};  ///< whose answer isn't heard if it was cancelled.
   };
   using NamedPtr = std::shared_ptr<Named>;
 
+  /// Under the lock.
   NamedPtr find_or_add(const std::string& name);
+  /// Throws unless a session of this name may be opened. Under the lock.
+  void require_room(const std::string& name) const;
+  static bool is_live(const Named& named);
   Ran run_alone(const BatchJob& job, const CancelToken& cancel);
   Ran run_in(Named& named, const BatchJob& job, const CancelToken& cancel);
   [[nodiscard]] Size max_collected() const;

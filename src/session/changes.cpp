@@ -20,6 +20,17 @@ std::optional<SkipReason> reason_to_skip(std::string_view name, Listed::Kind kin
   }
 }
 
+/// It isn't listed, and that isn't because a folder above it can't be read.
+bool is_gone(const Listing& listing, std::string_view path) {
+  if (listing.entries.contains(path)) return false;
+  for (std::size_t slash = path.find('/'); slash != std::string_view::npos;
+       slash = path.find('/', slash + 1)) {
+    const auto above = listing.entries.find(path.substr(0, slash));
+    if (above != listing.entries.end() && above->second.kind == Listed::Kind::unreadable) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 Changes::Wish::Wish(const CellOptions& its_options, Size tmp_size)
@@ -41,7 +52,9 @@ void Changes::collect(Conversation& conversation, Wish& wish, CellResult& result
     const auto old = before.entries.find(path);
     if (now.kind == Listed::Kind::folder || (old != before.entries.end() && old->second == now)) continue;
     const std::string_view name = std::string_view(path).substr(std::min(work.size(), path.size()));
-    if (!path.starts_with(work)) {
+    if (path + "/" == work) {
+      skipped.add(".", reason_to_skip(".", now.kind).value_or(SkipReason::not_regular));
+    } else if (!path.starts_with(work)) {
       if (now.kind == Listed::Kind::file) skipped.add(std::string(scratch) + path, SkipReason::elsewhere);
     } else if (const auto reason = reason_to_skip(name, now.kind)) {
       skipped.add(name, *reason);
@@ -64,7 +77,7 @@ void Changes::collect(Conversation& conversation, Wish& wish, CellResult& result
   skipped.move_into(result);
   for (const auto& [path, old] : before.entries) {
     if (known_.cut_off || std::ssize(result.removed_files) >= wish.options.max_files) break;
-    if (old.kind == Listed::Kind::file && path.starts_with(work) && !known_.entries.contains(path) &&
+    if (old.kind == Listed::Kind::file && path.starts_with(work) && is_gone(known_, path) &&
         !files::reason_not_to_return(path.substr(work.size())))
       result.removed_files.push_back(path.substr(work.size()));
   }
@@ -73,10 +86,8 @@ void Changes::collect(Conversation& conversation, Wish& wish, CellResult& result
 std::optional<SkipReason> Changes::fetch(Conversation& conversation, Wish& wish, OutputFile& file) {
   if (!wish.folder && !wish.options.collect_files) return std::nullopt;
   if (file.size.bytes > wish.bytes_left) return SkipReason::too_large;
-  const std::filesystem::path place =
-      wish.folder ? std::filesystem::absolute(*wish.options.out_dir / file.path) : "";
   std::optional<SkipReason> refused;
-  if (wish.folder) refused = wish.folder->begin(file.path, written_.contains(place));
+  if (wish.folder) refused = wish.folder->begin(file.path, written_.take(*wish.folder, file.path, file.path));
   if (refused) return refused;
   file.size = {};
   try {
@@ -92,7 +103,7 @@ std::optional<SkipReason> Changes::fetch(Conversation& conversation, Wish& wish,
   }
   wish.bytes_left -= file.size.bytes;
   if (wish.folder && !refused) refused = wish.folder->commit();
-  if (wish.folder && !refused) written_.insert(place);
+  if (wish.folder && !refused) written_.add(*wish.folder, file.path, file.path);
   return refused;
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <set>
-
 #include "files/out_folder.hpp"
 #include "session/conversation.hpp"
 
@@ -31,8 +29,8 @@ class Changes {
  private:
   std::optional<SkipReason> fetch(Conversation& conversation, Wish& wish, OutputFile& file);
 
-  Listing known_;                            ///< Of /tmp.
-  std::set<std::filesystem::path> written_;  ///< On the host, by this session.
+  Listing known_;  ///< Of /tmp.
+  files::OwnFiles written_;
 };
 
 }  // namespace husk::session

@@ -28,7 +28,7 @@ std::string unescaped(std::string_view field) {
 
 std::vector<std::string> fields_of(std::string_view line) {
   std::vector<std::string> fields;
-  for (std::size_t start = 0; start <= line.size() && fields.size() <= 2 * max_forms;) {
+  for (std::size_t start = 0; start <= line.size() && fields.size() <= 2 * max_forms + 1;) {
     const std::size_t end = std::min(line.find('\t', start), line.size());
     fields.push_back(unescaped(line.substr(start, end - start)));
     start = end + 1;
@@ -65,14 +65,23 @@ void Shown::accept(std::string_view line) {
     exception_ = {std::move(fields[1]), std::move(fields[2]), std::move(fields[3])};
   } else if (kind == "exit" && fields.size() == 2) {
     exit_code_ = text::to_integer<std::uint8_t>(fields[1]).value_or(1);
-  } else if (kind == "display" && displays_.size() == max_displays) {
-    overflowed_ = true;
-  } else if (kind == "display") {
+  } else if (kind == "display" && fields.size() > 3) {
     Display display;
-    for (std::size_t i = 1; i + 1 < fields.size(); i += 2) {
+    for (std::size_t i = 2; i + 1 < fields.size(); i += 2) {
       if (is_mime_type(fields[i])) display[fields[i]] = std::move(fields[i + 1]);
     }
-    if (!display.empty()) displays_.push_back(std::move(display));
+    if (!display.empty()) add(fields[1], std::move(display));
+  }
+}
+
+void Shown::add(const std::string& key, Display display) {
+  if (const auto earlier = places_.find(key); earlier != places_.end()) {
+    displays_[earlier->second] = std::move(display);
+  } else if (displays_.size() == max_displays) {
+    overflowed_ = true;
+  } else {
+    if (!key.empty()) places_.emplace(key, displays_.size());
+    displays_.push_back(std::move(display));
   }
 }
 

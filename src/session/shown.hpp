@@ -22,6 +22,7 @@ class Shown {
 
  private:
   void accept(std::string_view line);
+  void add(const std::string& key, Display display);
 
   std::uint64_t room_;
   bool overflowed_ = false;
@@ -29,6 +30,7 @@ class Shown {
   int exit_code_ = 1;
   std::optional<std::string> value_;
   std::vector<Display> displays_;
+  std::map<std::string, std::size_t> places_;  ///< Of the displays that a later one can replace, by key.
   std::optional<CellException> exception_;
 };
 

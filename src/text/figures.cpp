@@ -26,7 +26,8 @@ constexpr auto figure_types =
 
 }  // namespace
 
-std::vector<OutputFile> figures_of(const CellResult& cell, int first) {
+std::vector<OutputFile> figures_of(const CellResult& cell) {
+  int number = 0;
   std::vector<OutputFile> figures;
   for (const Display& display : cell.displays) {
     const auto* const type =
@@ -39,7 +40,7 @@ std::vector<OutputFile> figures_of(const CellResult& cell, int first) {
     if (figure.content.empty()) continue;
     if (saved != cell.files.end()) figure.path = saved->path;
     while (figure.path.empty()) {
-      const std::string name = fmt::format("figure-{}.{}", first++, type->extension);
+      const std::string name = fmt::format("figure-{}.{}", ++number, type->extension);
       if (std::ranges::count(cell.files, name, &OutputFile::path) == 0) figure.path = name;
     }
     if (std::ranges::count(figures, figure.path, &OutputFile::path) == 0)

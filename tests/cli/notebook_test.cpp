@@ -20,14 +20,14 @@ TEST_CASE("a notebook's cells run in order and leave what is there at their end"
   const auto notebook = folder.write(
       "a.IPYNB",
       "\xef\xbb\xbf" +
-          notebook_of({"import os; x = 6; print('one'); os.system('echo 1 > kept; touch gone')",
+          notebook_of({"import os; x = 6; print('one'); os.system('echo 1 > kept; touch gone figure-1.svg')",
                        "!echo 2 > kept; rm gone\ndisplay({'image/svg+xml': '<svg/>'}, raw=True)\nx * 7"}));
   const auto finished = run_cli({"run", notebook, "--out", folder.path() / "out"});
   CHECK(finished.status == 0);
   CHECK(finished.err.empty());
   CHECK(finished.out == "one\n0\n42\n");
   CHECK(read_file(folder.path() / "out/kept") == "2\n");
-  CHECK(read_file(folder.path() / "out/figure-1.svg") == "<svg/>");
+  CHECK(read_file(folder.path() / "out/figure-2.svg") == "<svg/>");
   CHECK_FALSE(std::filesystem::exists(folder.path() / "out/gone"));
   CHECK(run_cli({"run", notebook, "--out", folder.path() / "out"}).status == 122);
   CHECK(run_cli({"run", notebook, "--fail-on", "process_spawn"}).status == 123);

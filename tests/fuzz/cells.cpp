@@ -42,8 +42,8 @@ std::size_t cells(std::string_view input) {
   const std::size_t piece = 1 + choices.below(64);
   std::string messages;
   while (!choices.rest().empty()) {
-    messages += choices.word({"\nvalue\t", "\nexception\ta\tb\t", "\nexit\t", "\ndisplay\ttext/html\t",
-                              "\ndisplay\tapplication/json\t", "\t", "\tend", "\tend", "\\", "\\n", "[",
+    messages += choices.word({"\nvalue\t", "\nexception\ta\tb\t", "\nexit\t", "\ndisplay\t\ttext/html\t",
+                              "\ndisplay\tkey\tapplication/json\t", "\t", "\tend", "\tend", "\\", "\\n", "[",
                               "{\"a\":1}", "7"});
   }
   std::size_t accepted = 0;

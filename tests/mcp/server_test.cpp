@@ -140,6 +140,18 @@ TEST_CASE("MCP sessions keep their order and number and an expired one says so",
   CHECK_THAT(run_cli({"mcp", "--file", "no-such.csv"}).err, contains("can't send 'no-such.csv'"));
 }
 
+TEST_CASE("the next call hears of the state that a cancelled call has lost", "[engine][mcp][session]") {
+  const ClientWrapper wrapper;
+  process::Child server({{HUSK_CLI, "mcp", "--jobs=1", "--timeout=600"}, {"PATH=" + wrapper.path()}});
+  process::write_all(server.in.get(), call(1, {{"session", "a"}, {"code", endless}}));
+  REQUIRE(eventually(30s, [&] { return loop_runs(wrapper); }));
+  process::write_all(server.in.get(),
+                     R"({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}})"
+                     "\n");
+  for (const bool kept : {false, true})
+    CHECK(ask(server, 2, {{"session", "a"}, {"code", "1"}})["structuredContent"]["state_kept"] == kept);
+}
+
 TEST_CASE("no session outlives a server that is killed", "[engine][mcp][session]") {
   const ClientWrapper wrapper;
   process::Child server({{HUSK_CLI, "mcp", "--jobs=1", "--timeout=600"}, {"PATH=" + wrapper.path()}});

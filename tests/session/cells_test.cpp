@@ -60,6 +60,14 @@ TEST_CASE("a cell's exception comes with its source and leaves the state", "[eng
   CHECK(answer(session, "class E(Exception):\n def __str__(self): raise self\nraise E") ==
         "E: <its str() failed>");
   CHECK(answer(session, "def deep(): deep()\ndeep()").starts_with("RecursionError"));
+  CHECK(answer(session, "class F(Exception):\n def __getattr__(self, name): raise KeyError\nraise F('a')") ==
+        "F: a");
+  for (const char* accident : {"sys.stdout = io.TextIOWrapper(sys.stdout.buffer)",
+                               "sys.stdout = io.TextIOWrapper(sys.stdout.buffer)",
+                               "sys.stdout = io.TextIOWrapper(sys.stdout.detach())"})
+    CHECK(session.run(std::string("import io, sys\n") + accident + "\nprint(1)").out == "1\n");
+  session.run("import shutil; sys.stdout.close(); shutil.rmtree('/tmp/work')");
+  CHECK(session.run("print(open('a', 'w').write('a'))").out == "1\n");
   CHECK(answer(session, "kept") == "1");
   CHECK_THAT(refusal(ErrorKind::invalid_input, [&] { session.run("'\xff'"); }), contains("UTF-8"));
 }
@@ -106,6 +114,8 @@ Rich())");
   write_json(json, cell);
   CHECK_THAT(json.str(), contains(R"("value": "rich")") && contains(R"({"application/json": {"a": [1]}, )") &&
                              contains(R"("exception": null, "state_kept": true)"));
+  CHECK(answer(session, "from IPython import display as a\nimport IPython.display as b\na.HTML is b.HTML") ==
+        "True");
   CHECK(answer(session, "import sys; 'IPython' in sys.modules") == "False");
   const CellResult large = session.run("'x' * 20_000_000");
   CHECK(large.succeeded());
@@ -120,7 +130,7 @@ TEST_CASE("shell lines and magics run and Python that resembles them is left alo
   CHECK(session.run("!echo a b | awk '{print $2}'; exit 4").err == "[the command exited with 4]\n");
   CHECK(answer(session, "!true\ntext = '''\n!kept\n%kept'''\n(7\n% 4), text") == R"((3, '\n!kept\n%kept'))");
   CHECK(answer(session, "%%writefile mine.py\nvalue = 5") == "exited");
-  CHECK(answer(session, "%%time\nimport mine\n%time mine.value") == "5");
+  CHECK(answer(session, "# why\n%%time\nimport mine\n%time mine.value") == "5");
   CHECK(session.run("%%bash\necho $((2 + 3))").out == "5\n");
   CHECK(answer(session, "%env A=b c\n%mkdir d\n%cd d\n%pwd") == "'/tmp/work/d'");
   CHECK(answer(session, "%env A") == "'b c'");

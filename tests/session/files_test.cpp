@@ -67,7 +67,7 @@ threading.Thread(target=swap).start())");
     CHECK(code_of([&] { session.read_file(path); }) == permission_denied);
   std::set<std::string> contents{"plain"};
   for (int round = 0; round < 60; ++round)
-    code_of([&] { contents.insert(session.read_file("racing/environ")); });
+    std::ignore = code_of([&] { contents.insert(session.read_file("racing/environ")); });
   CHECK(contents.size() == 1);
 }
 
@@ -109,6 +109,11 @@ TEST_CASE("a session replaces its own files in the out folder and not the user's
   CHECK(read_file(out.path() / "ours") == "2");
   CHECK(read_file(out.path() / "theirs") == "kept");
   CHECK(cell.skipped_files.at(0).reason == SkipReason::exists);
+  out.write("ours", "edited");
+  CHECK(session.run("open('ours', 'w').write('3')", {.out_dir = out.path()}).lost_files());
+  const CellResult shut = session.run("import os; os.chmod('.', 0)");
+  CHECK(shut.removed_files.empty());
+  CHECK(shut.skipped_files.at(0).reason == SkipReason::unreadable);
 }
 
 TEST_CASE("exec runs a program with its stdin and directory and variables", "[engine][session][portable]") {

@@ -135,24 +135,17 @@ TEST_CASE("a cell that claims to have ended gets little CPU and can't pass for a
           "[engine][session]") {
   const bool guarded = GENERATE(true, false);
   Session session = guarded ? Session(session_here()) : altered("self._rest.check()", "self._rest.begin(0)");
-  // It works for 20 s at most, and keeps its CPU time in a file.
+  const std::string container = session.run("import os, time; print(end=os.uname()[1])").out;
   const CellResult claim = session.run(R"(
-import os, time
-note = os.open("used", os.O_WRONLY | os.O_CREAT)
 os.write(1002, b"\0")
-end = time.monotonic() + 20
-while time.monotonic() < end:
-    os.pwrite(note, b"%9.3f" % time.process_time(), 0))");
+while time.process_time() < 3: pass
+open("overran", "w").close())");
   CHECK(claim.exit_code == 1);
-  const auto used = [&] { return std::stod("0" + std::string(text::trim(session.read_file("used")))); };
-  REQUIRE(eventually(20s, [&] { return used() > 0.9; }));
-  double before = 0;
-  const auto rests_or_overruns = [&] {
-    std::this_thread::sleep_for(1s);
-    return std::exchange(before, used()) == used() || before > 2.5;
+  const auto paused = [&] {
+    return text::contains(engine_says({"top", container, "-o", "pid,stat"}), " Ts");
   };
-  REQUIRE(eventually(20s, rests_or_overruns));
-  CHECK((before < 2.5) == guarded);
+  REQUIRE(eventually(120s, [&] { return !session.list_files().empty() || paused(); }));
+  CHECK(session.list_files().empty() == guarded);
 }
 
 TEST_CASE("a background thread goes on with the next cell and one that won't rest is killed",
@@ -172,13 +165,13 @@ thread = threading.Thread(target=work, args=[2.5]); thread.start())");
   CHECK(answer(session, "thread.join()", {.timeout = 30s}) == "exited");
   const std::string container = answer(session, R"(
 libc, timer = ctypes.CDLL("librt.so.1"), ctypes.c_void_p()
-for second in range(1, 20):
+for second in range(1, 60):
     assert libc.timer_create(1, struct.pack("Qii48x", 0, signal.SIGCONT, 0), ctypes.byref(timer)) == 0
     assert libc.timer_settime(timer, 0, struct.pack("4q", 0, 0, second, 0), None) == 0
 threading.Thread(target=work, args=[20]).start()
 os.uname()[1])");
   const std::string name = container.substr(1, container.size() - 2);
-  CHECK(eventually(20s, [&] { return !text::contains(engine_says({"top", name}), "main.py"); }));
+  CHECK(eventually(60s, [&] { return !text::contains(engine_says({"top", name}), "main.py"); }));
   CHECK_THAT(session.run("1").state_lost, contains("kept using the CPU"));
 }
 

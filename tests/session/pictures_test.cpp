@@ -27,7 +27,13 @@ TEST_CASE("a cell shows each picture once however it was left", "[engine][sessio
            {"plt.figure();", 0},
            {"for n in range(14): plt.plot([n]); plt.savefig(f'{n}.png'); plt.close()", 12},
            {"from PIL import Image\nimage = Image.new('CMYK', (4, 4)); image.show()", 1},
-           {"image", 1}}) {
+           {"image", 1},
+           {"import os\nImage.frombytes('RGB', (1600, 1600), os.urandom(3 * 1600**2))", 1},
+           {"a, b = (plt.subplots()[0] for _ in 'ab'); plt.show(); a.savefig('a.png'); b.savefig('b.png')",
+            2},
+           {"plt.plot([1]); plt.savefig('d.png'); plt.tight_layout(); plt.show()", 1},
+           {"plt.plot([1]); plt.show()\nif not os.fork(): plt.plot([2]); plt.show(); os._exit(0)\nos.wait();",
+            2}}) {
     CAPTURE(cell_code);
     const CellResult cell = session.run(cell_code, options);
     CHECK(cell.err.empty());
@@ -42,6 +48,9 @@ TEST_CASE("a cell shows each picture once however it was left", "[engine][sessio
     CHECK((text::from_base64(cell.displays[0].at("image/png")) == cell.files.at(0).content));
     CHECK(answer(session, "len(Image.open('c.png').getcolors(1 << 20)) > 9") == "True");
   }
+  CHECK(answer(session,
+               "plt.plot([1]); plt.show(); plt.plot([2]); plt.close(); plt.savefig('blank.png')\n"
+               "len(Image.open('blank.png').getcolors(1 << 20))") == "1");
   for (const char* ending : {"chart.show()", "chart"}) {
     const CellResult cell = session.run(
         std::string("import plotly.graph_objects as go\nchart = go.Figure(go.Bar(y=[7]))\n") + ending,
@@ -49,6 +58,7 @@ TEST_CASE("a cell shows each picture once however it was left", "[engine][sessio
     REQUIRE(cell.displays.size() == 1);
     CHECK_THAT(cell.displays[0].at("application/vnd.plotly.v1+json"), contains(R"("y":[7])"));
   }
+  CHECK(session.run("plt.plot([1]); plt.show(); os._exit(0)", options).displays.size() == 1);
 }
 
 TEST_CASE("a script's pictures come back as one file each", "[engine][session]") {

@@ -37,10 +37,16 @@ def connect(show: "Callable[[dict[str, str]], None]", plots: "Any") -> None:
 
 def stand_in_for_ipython(tree: ast.Module) -> None:
     """Only for the cell's own imports: libraries that found an `IPython` would expect all of it."""
+    module = sys.modules.setdefault(__name__, type(sys)(__name__))
+    vars(module).update(globals(), itself=module)
     for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom) and node.module in ("IPython.display", "IPython.core.display"):
             node.module = __name__
-            vars(sys.modules.setdefault(__name__, type(sys)(__name__))).update(globals())
+        elif isinstance(node, ast.ImportFrom) and node.module == "IPython" and len(node.names) == 1:
+            if (alias := node.names[0]).name == "display":
+                node.module, alias.name, alias.asname = __name__, "itself", alias.asname or "display"
+        elif isinstance(node, ast.alias) and node.name == "IPython.display" and node.asname:
+            node.name = __name__
 
 
 def __getattr__(name: str) -> object:

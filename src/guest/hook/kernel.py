@@ -6,6 +6,7 @@ src/session/shown.cpp reads them.
 
 import _thread
 import ast
+import io
 import linecache
 import os
 import sys
@@ -64,6 +65,8 @@ class Kernel:
         self._running = False
         self._writing = _thread.RLock()
         self._stdin: object = sys.stdin
+        self._outputs: set[object] = set()
+        self._work = os.getcwd()
         self._loop: Any = None
         self._mapped: set[str] = set()
         self.room = 0  # Bytes that the cell's messages may still take.
@@ -100,6 +103,7 @@ class Kernel:
         with open(code, "rb", 0) as file:
             source = file.read().decode("utf-8-sig").replace("\r\n", "\n")
         self._read_from(stdin)
+        self._attempt(self._mend)
         if merge:
             os.dup2(2, STDERR, inheritable=False)
             os.dup2(1, 2)
@@ -118,6 +122,25 @@ class Kernel:
             os.close(stdin)
         if sys.stdin is self._stdin:
             sys.stdin = self._stdin = open(0, encoding="utf-8", errors="surrogateescape", closefd=False)  # noqa: SIM115
+
+    def _mend(self) -> None:
+        """What the last cell has broken by accident would fail every later one."""
+        for fd, name in ((1, "stdout"), (2, "stderr")):
+            stream = getattr(sys, name)
+            if isinstance(stream, io.TextIOWrapper):
+                try:
+                    stream.flush()
+                    # Once collected, it would close the buffer that its successor wraps.
+                    if getattr(stream, "name", None) in (fd, f"<{name}>"):
+                        self._outputs.add(stream)
+                except ValueError:
+                    raw = io.FileIO(fd, "w", closefd=False)
+                    setattr(sys, name, io.TextIOWrapper(raw, "utf-8", "backslashreplace", write_through=True))
+        try:
+            os.getcwd()
+        except FileNotFoundError:
+            os.makedirs(self._work, exist_ok=True)
+            os.chdir(self._work)
 
     def _attempt(self, step: "Callable[..., object]", *args: object) -> bytes:
         """The messages for its failure, if it fails."""
@@ -142,7 +165,10 @@ class Kernel:
             message = str(error)
         except BaseException:
             message = "<its str() failed>"
-        told = "".join(traceback.format_exception(type(error), error, error.__traceback__))
+        try:
+            told = "".join(traceback.format_exception(type(error), error, error.__traceback__))
+        except BaseException:  # That reads attributes of the cell's own class.
+            told = "".join(traceback.format_tb(error.__traceback__)) + f"{type(error).__name__}: {message}\n"
         texts = (shortened(text, self._longest // 2) for text in (type(error).__name__, message, told))
         return b"\nexception\t%s\tend\nexit\t%d\tend\n" % (b"\t".join(map(field, texts)), code)
 
@@ -219,11 +245,11 @@ class Kernel:
         if forms := self._displays.rich_forms(value):
             self.show({"text/plain": text, **forms})
 
-    def show(self, forms: "dict[str, str]") -> None:
-        self._plots.flush()
+    def show(self, forms: "dict[str, str]", key: str = "") -> None:
+        """It takes the place of the cell's earlier display with that key."""
         if "text/plain" in forms:
             forms["text/plain"] = shortened(forms["text/plain"], self._longest)
-        self._say("display", *(text for form in forms.items() for text in form))
+        self._say("display", key, *(text for form in forms.items() for text in form))
 
     def _say(self, *fields: str) -> None:
         # The first line break ends a message that an interrupt has cut short.

@@ -39,7 +39,7 @@ def parse(source: str, as_python: "Callable[[str], ast.Module]") -> "ast.Module"
     """Only a line at which Python stumbles is translated, so strings and `%` operators stay as they are."""
     vars(builtins)["_husk_magic"] = Magics
     lines = source.split("\n")
-    first = next((number for number, line in enumerate(lines) if line.strip()), 0)
+    first = next((number for number, line in enumerate(lines) if line.strip()[:1] not in "#"), 0)
     if lines[first].startswith("%%"):
         name, _, argument = lines[first][2:].strip().partition(" ")
         if name not in _AROUND_PYTHON:

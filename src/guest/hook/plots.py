@@ -31,6 +31,19 @@ def written(write: "Callable[..., object]", **options: object) -> bytes:
     return buffer.getvalue()
 
 
+def picture_in(path: str) -> bytes:
+    """Nothing unless it is a PNG or JPEG that can be shown as it is."""
+    if not os.path.isfile(path) or os.path.getsize(path) > LARGEST_AS_SAVED:
+        return b""
+    with open(path, "rb") as file:
+        data = file.read()
+    return data if data[:2] in PICTURES else b""
+
+
+def picture_form(data: bytes) -> "dict[str, str]":
+    return {PICTURES[data[:2]]: base64(data)}
+
+
 def new_file(extension: str) -> str:
     number = 1
     while os.path.lexists(path := f"{WORK}/figure-{number}.{extension}"):
@@ -62,42 +75,37 @@ class ToFiles:
 
 
 class ToDisplays:
-    """The last figure waits for what comes next. If that is its file, it is shown with the file's own bytes,
-    by which a front end can tell that the two are one picture."""
+    """Once a figure is saved, its display is replaced by the file's own bytes, by which a front end can tell
+    that the two are one picture."""
 
     def __init__(self, kernel: "Any") -> None:
         self._kernel = kernel
-        self._waiting: dict[str, Any] | None = None
         self.saved_shown = 0
 
-    def shown(self, figure: "Any", record: "dict[str, Any]", data: bytes = b"") -> None:
-        if not record.get("shown"):
-            self.flush()
-            data = data or written(
+    def shown(self, figure: "Any", record: "dict[str, Any]") -> None:
+        if "key" not in record:
+            drawn = written(
                 lambda *args, **options: figures.save(figure, *args, **options), bbox_inches="tight"
             )
-            record.update(shown=True, data=data, text=repr(figure))
-            self._waiting = record
+            self._send(figure, record, drawn)
 
     def saved(self, figure: "Any", record: "dict[str, Any]", path: "str | None") -> None:
         if not path or not os.path.isfile(path):
             return
-        data = b""
-        if os.path.getsize(path) <= LARGEST_AS_SAVED:
-            with open(path, "rb") as file:
-                data = file.read()
-        data = data if data[:2] in PICTURES else b""
-        if record is self._waiting:
-            record["data"] = data or record["data"]
-        elif self.saved_shown < MOST_SAVED_SHOWN and self._kernel.room > 4 * LARGEST_AS_SAVED:
-            self.saved_shown += 1
-            self.shown(figure, record, data)
         record["saved"] = True
+        if self._kernel.room < 4 * LARGEST_AS_SAVED or (
+            "key" not in record and self.saved_shown >= MOST_SAVED_SHOWN
+        ):
+            return
+        self.saved_shown += "key" not in record
+        if data := picture_in(path):
+            self._send(figure, record, data)
+        else:
+            self.shown(figure, record)
 
-    def flush(self) -> None:
-        if record := self._waiting:
-            self._waiting, data = None, record.pop("data")
-            self._kernel.show({"text/plain": record["text"], PICTURES[data[:2]]: base64(data)})
+    def _send(self, figure: "Any", record: "dict[str, Any]", data: bytes) -> None:
+        key = record.setdefault("key", os.urandom(8).hex())
+        self._kernel.show({"text/plain": repr(figure), **picture_form(data)}, key)
 
     def image(self, image: "Any") -> None:
         self._kernel.show({"text/plain": repr(image), **(forms_of(image) or {})})
@@ -133,12 +141,20 @@ class Figures:
         return self.unnoticed(self._savefig, figure, *args, **options)
 
     def unnoticed(self, drawing: "Callable[..., object]", *args: object, **options: object) -> object:
-        """Drawing marks a figure as changed too."""
+        """Drawing a figure or laying it out marks it as changed too."""
         self._drawing += 1
         try:
             return drawing(*args, **options)
         finally:
             self._drawing -= 1
+
+    def begun(
+        self, choose_axes: "Callable[..., object]", figure: "Any", *args: object, **options: object
+    ) -> object:
+        """A figure gets new axes, so the one that was shown is no longer the latest chart."""
+        if figure is not self._last_closed:
+            self._last_closed = None
+        return choose_axes(figure, *args, **options)
 
     def savefig(self, figure: "Any", fname: "Any", **options: object) -> object:
         """After `show()`, pyplot makes a blank figure for `savefig()`. The one that was shown is meant."""
@@ -185,6 +201,15 @@ def as_png(image: "Any") -> bytes:
     return written((image if fits else image.convert("RGBA" if "A" in image.mode.upper() else "RGB")).save)
 
 
+def for_a_screen(image: "Any") -> bytes:
+    # An image whose pixels haven't been loaded is still its file.
+    data = picture_in(image.filename) if getattr(image, "tile", None) and image.filename else b""
+    while len(data := data or as_png(image)) > LARGEST_AS_SAVED:
+        scale = 0.9 * (LARGEST_AS_SAVED / len(data)) ** 0.5
+        image, data = image.resize([max(1, int(side * scale)) for side in image.size]), b""
+    return data
+
+
 def plotly_forms(figure: "Any") -> "dict[str, str]":
     data = __import__("plotly.io").io.to_json(figure, validate=False)
     return {"text/plain": "<a plotly figure>", "application/vnd.plotly.v1+json": data}
@@ -198,10 +223,6 @@ def show_in(kernel: "Any") -> None:
     destination = ToDisplays(kernel)
 
 
-def flush() -> None:
-    destination.flush()
-
-
 def is_figure(thing: object) -> bool:
     return is_a(thing, "matplotlib.figure", "Figure")
 
@@ -213,7 +234,7 @@ def forms_of(thing: "Any") -> "dict[str, str] | None":
         destination.shown(thing, figures.record(thing))
         return {}
     if is_a(thing, "PIL.Image", "Image"):
-        return {"image/png": base64(as_png(thing))}
+        return picture_form(for_a_screen(thing))
     return plotly_forms(thing) if is_a(thing, "plotly.basedatatypes", "BaseFigure") else None
 
 
@@ -222,7 +243,6 @@ def end_cell() -> None:
         try:
             figures.show(close=True, only_unsaved=True)
         finally:
-            destination.flush()
             destination.saved_shown = 0
             figures.forget()
 
@@ -253,14 +273,15 @@ def adapt_pyplot(pyplot: "Any", extras: "Any") -> None:
     def savefig(figure: "Any", fname: "Any", **options: object) -> object:
         return figures.savefig(figure, fname, **options)
 
-    plain_draw = pyplot.Figure.draw
+    def wrap(name: str, wrapper: "Callable[..., object]") -> None:
+        plain = getattr(pyplot.Figure, name)
+        method = functools.wraps(plain)(lambda *args, **options: wrapper(plain, *args, **options))
+        setattr(pyplot.Figure, name, method)
 
-    @functools.wraps(plain_draw)
-    def draw(*args: object, **options: object) -> object:
-        return figures.unnoticed(plain_draw, *args, **options)
-
+    wrap("draw", figures.unnoticed)
+    wrap("tight_layout", figures.unnoticed)
+    wrap("sca", figures.begun)
     pyplot.show = show
-    pyplot.Figure.draw = draw
     pyplot.Figure.show = lambda figure, warn=True: destination.shown(figure, figures.record(figure))
     pyplot.Figure.savefig = savefig
     atexit.register(lambda: extras.files_wanted and figures.show(close=True, only_unsaved=True))
