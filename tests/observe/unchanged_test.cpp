@@ -32,7 +32,7 @@ import builtins, os, sys
 print(sorted(sys.modules), os.open("main.py", os.O_RDONLY))
 for module, name in (os, "getcwd"), (os, "write"), (os, "fstat"), (os.path, "abspath"), (builtins, "isinstance"):
     setattr(module, name, lambda *_, name=name: print(name))
-open("../../etc/passwd").close()
+open("../../etc/passwd", "rb").close()
 )";
   const Result result = observed(code);
   CHECK(result.out == run_code(code).out);
