@@ -116,11 +116,20 @@ class Conversation {
                       text::quote(url_), error.what(), term("server")));
     }
     const CancelToken abandoned;
-    std::future<json::Value> last = std::async(std::launch::async, [&] {
-      const std::unique_ptr<Conversation, void (*)(Conversation*)> closer(
-          this, [](Conversation* self) { self->hand_over({}); });
-      return converse(abandoned);
-    });
+    std::packaged_task<json::Value(process::Deadline)> talk(
+        [&](process::Deadline until) { return converse(abandoned, until); });
+    // A short script ends before a thread is worth starting.
+    std::future<json::Value> last = talk.get_future();
+    talk(process::after(std::chrono::milliseconds(10)));
+    if (over_) {
+      hand_over({});
+    } else {
+      last = std::async(std::launch::async, [&] {
+        const std::unique_ptr<Conversation, void (*)(Conversation*)> closer(
+            this, [](Conversation* self) { self->hand_over({}); });
+        return converse(abandoned, process::Deadline::max());
+      });
+    }
     try {
       deliver(kept);
     } catch (...) {
@@ -149,12 +158,17 @@ class Conversation {
     return fields;
   }
 
-  json::Value converse(const CancelToken& abandoned) {
+  json::Value converse(const CancelToken& abandoned, process::Deadline until) {
+    over_ = true;
     while (!handles_.cancel.cancelled() && !abandoned.cancelled()) {
+      if (process::passed(until)) {
+        over_ = false;
+        break;
+      }
       const bool wants_stdin = !stdin_path_.empty() && !feed_.under_way();
       std::array watched{job_.awaited(), feed_.awaited(),
                          pollfd{wants_stdin ? *handles_.input_fd : -1, POLLIN, 0}};
-      process::wait_for(watched, process::next_check(process::Deadline::max()));
+      process::wait_for(watched, process::next_check(until));
       job_.step();
       // The result comes first: a server that drains takes no more stdin after it.
       if (json::Value result = read_lines(); !result.is_null()) return result;
@@ -233,6 +247,7 @@ class Conversation {
   http::Client feed_;
   std::size_t searched_ = 0;  ///< So much of the answer has no line's end.
   std::string stdin_path_;
+  bool over_ = false;  ///< converse() has returned or thrown, and not for its deadline.
   bool stdin_ended_ = false;
   bool fed_ = false;  ///< The answer to the latest piece hasn't been looked at.
   std::mutex mutex_;

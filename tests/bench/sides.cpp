@@ -34,7 +34,7 @@ Words plain_recipe(const Words& extra, const Words& command) {
 }
 
 std::string output_of(const Words& argv, const std::string& input) {
-  const auto finished = process::run({argv}, {.input = process::input_of(input)});
+  const auto finished = process::run({argv}, {.timeout = 10min, .input = process::input_of(input)});
   if (!finished.ok()) throw std::runtime_error(argv[0] + " failed: " + finished.err);
   return finished.out;
 }
