@@ -22,6 +22,7 @@ The other commands exit with 0 for all clear, 1 if something failed or was found
 and 125 if husk itself failed or was called wrongly.
 .SH SEE ALSO
 .BR docker (1),
+.BR kubectl (1),
 .BR podman (1),
 .BR timeout (1)
 )roff";

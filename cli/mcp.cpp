@@ -20,10 +20,11 @@ run_python. These flags fix its image and limits, and no call can change them.
 In a client's configuration:
   {"mcpServers": {"husk": {"command": "husk", "args": ["mcp", "--timeout", "30"]}}})help";
 
-/// Empty for an image that husk didn't build, and while the engine is down.
+/// Empty for an image that husk didn't build, in a cluster, and while the engine is down.
 std::optional<Image> look_up_image(const Options& options) {
   const Engine engine = options.container().engine;
   const std::string name = options.container().image;
+  if (engine == Engine::kubernetes) return std::nullopt;
   try {
     if (auto image = find_image(name, engine)) return image;
     if (build_default_image_if_missing(options)) return find_image(name, engine);

@@ -72,7 +72,8 @@ void add_pool_flags(CLI::App& command, int& jobs, bool& reuse, std::vector<std::
 
 void add_engine_flag(CLI::App& command, std::function<void(Engine)> store) {
   const auto take = [store = std::move(store)](const std::string& name) { store(parse_engine(name)); };
-  offer(add_parsed(command, "--engine", take, "docker or podman [docker]"), {"docker", "podman"})
+  offer(add_parsed(command, "--engine", take, "docker, podman or kubernetes [docker]"),
+        {"docker", "podman", "kubernetes"})
       ->envname("HUSK_ENGINE")
       ->type_name("NAME");
 }
@@ -166,13 +167,19 @@ void add_sandbox_flags(CLI::App& command, Options& options) {
       ->envname("HUSK_IMAGE")
       ->type_name("NAME");
   add_engine_flag(command, [&](Engine engine) { options.engine = engine; });
-  command.add_option("--runtime", options.runtime, "The engine's runtime: runsc is gVisor")
+  command
+      .add_option("--runtime", options.runtime,
+                  "The engine's runtime: runsc is gVisor. In Kubernetes, a RuntimeClass")
       ->envname("HUSK_RUNTIME")
+      ->type_name("NAME");
+  command.add_option("--namespace", options.kubernetes_namespace, "The Kubernetes namespace [the context's]")
+      ->envname("HUSK_NAMESPACE")
       ->type_name("NAME");
 }
 
 bool build_default_image_if_missing(const Options& options) {
   const ContainerOptions container = options.container();
+  if (container.engine == Engine::kubernetes) return false;
   if (container.image != default_image || image_exists(default_image, container.engine)) return false;
   say(fmt::format("there is no image {} yet: building it once from {}, which is pulled if need be",
                   default_image, default_base));

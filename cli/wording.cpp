@@ -12,6 +12,7 @@ std::string in_flags(std::string_view name) {
       {"base", "--from"},
       {"build_image()", "`husk image build`"},
       {"files", "--file"},
+      {"kubernetes_namespace", "--namespace"},
       {"list_images()", "`husk image ls`"},
       {"name", "the script's name"},
       {"out_dir", "--out"},

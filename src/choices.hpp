@@ -15,6 +15,7 @@ ContainerOptions chosen(const Flat& flat, ContainerOptions container) {
   if (!flat.image.empty()) container.image = flat.image;
   container.engine = flat.engine.value_or(container.engine);
   if (!flat.runtime.empty()) container.runtime = flat.runtime;
+  if (!flat.kubernetes_namespace.empty()) container.kubernetes_namespace = flat.kubernetes_namespace;
   return container;
 }
 
@@ -35,6 +36,7 @@ Flat choosing(const Source& source) {
           .image = source.image,
           .engine = source.engine,
           .runtime = source.runtime,
+          .kubernetes_namespace = source.kubernetes_namespace,
           .start_timeout = source.start_timeout};
 }
 

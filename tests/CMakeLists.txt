@@ -44,4 +44,4 @@ target_link_libraries(husk_consumer PRIVATE husk::audit)
 
 include(Catch)
 catch_discover_tests(husk_tests TEST_SPEC "~[engine]" PROPERTIES LABELS unit TIMEOUT 120)
-catch_discover_tests(husk_tests TEST_SPEC "[engine]" PROPERTIES LABELS engine TIMEOUT 300)
+catch_discover_tests(husk_tests TEST_SPEC "[engine]~[cluster]" PROPERTIES LABELS engine TIMEOUT 300)

@@ -18,7 +18,9 @@ struct ContainerOptions {
   Size tmp_size = Size(memory.bytes / 4);  ///< Holds the working directory and HOME.
   std::string image{default_image};        ///< It is never pulled: see build_image().
   Engine engine = Engine::docker;
-  std::string runtime{};  ///< Empty for the engine's default. "runsc" is gVisor.
+  std::string
+      runtime{};  ///< Empty for the engine's default. "runsc" is gVisor. In Kubernetes, a RuntimeClass.
+  std::string kubernetes_namespace{};  ///< Empty for that of kubectl's context. Other engines ignore it.
 
   /// How long the engine may take to have the container ready, and to stall while files go in or out.
   Seconds start_timeout = std::chrono::seconds(30);
@@ -41,4 +43,5 @@ struct ContainerOptions {
   std::optional<Size> tmp_size{}; \
   std::string image{};            \
   std::optional<Engine> engine{}; \
-  std::string runtime {}
+  std::string runtime{};          \
+  std::string kubernetes_namespace {}

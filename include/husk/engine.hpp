@@ -5,15 +5,15 @@
 #pragma GCC visibility push(default)
 namespace husk {
 
-/// The container engine. husk runs its command-line client, found on PATH, so DOCKER_HOST and contexts apply.
-enum class Engine { docker, podman };
+/// The container engine. husk runs its command-line client, found on PATH, so DOCKER_HOST, KUBECONFIG and
+/// contexts apply.
+enum class Engine { docker, podman, kubernetes };
 
-/// The client's name.
 constexpr std::string_view to_string(Engine engine) {
-  return engine == Engine::docker ? "docker" : "podman";
+  return engine == Engine::docker ? "docker" : engine == Engine::podman ? "podman" : "kubernetes";
 }
 
-/// Reads a client's name. Throws Error.
+/// Reads an engine's name. Throws Error.
 Engine parse_engine(std::string_view name);
 
 /// The image that scripts run in unless they name another.

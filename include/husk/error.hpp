@@ -11,7 +11,7 @@ namespace husk {
 
 enum class ErrorKind {
   invalid_input,       ///< The call was wrong: a limit, a name, an unreadable script.
-  engine_unavailable,  ///< No docker or podman client, no daemon, or no permission to use it.
+  engine_unavailable,  ///< No client, no daemon or cluster, no permission to use it, or no room there.
   image_unusable,      ///< The image is missing, or has no Python that husk can use.
   guard_missing,       ///< A guard wasn't in force, so the script wasn't run.
   sandbox_failed,      ///< The container broke down, and the script's result is unknown.

@@ -20,7 +20,7 @@ def detonate(code: Code, **options: Unpack[RunOptions]) -> Result:
 
     Limits: timeout (10 s), memory ("256m"), cpus (1), pids (64), tmp_size, cpu_time, max_output ("8m").
     In: input, args, env, files, test. Out: collect_files, out_dir, on_stdout, on_stderr, observe.
-    Where: image, engine, runtime. husk.options.RunOptions has them all.
+    Where: image, engine, runtime, kubernetes_namespace. husk.options.RunOptions has them all.
     """
     return wait(lambda call: _native.detonate(call, code, with_variables(options)), options)
 

@@ -29,7 +29,7 @@ class InvalidInputError(Error, ValueError):
 
 
 class EngineUnavailableError(Error):
-    """No docker or podman client, no daemon, or no permission to use it."""
+    """No client, no daemon or cluster, no permission to use it, or no room in the cluster."""
 
     kind = "engine_unavailable"
 

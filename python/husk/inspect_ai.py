@@ -45,6 +45,7 @@ class HuskConfig(BaseModel, frozen=True, extra="forbid"):
     tmp_size: int | str | None = None
     engine: Engine | None = None
     runtime: str | None = None
+    kubernetes_namespace: str | None = None
     lifetime: float | str = "24h"
 
 

@@ -19,7 +19,7 @@ Code = Union[str, bytes, os.PathLike[str]]
 """Python's source, or a pathlib.Path of a script. A str is never taken for a path."""
 Files = Union[Sequence[Path], Mapping[str, Union[Data, os.PathLike[str]]]]
 """Files and folders to copy, or by name either a content or a pathlib.Path to copy."""
-Engine = Literal["docker", "podman"]
+Engine = Literal["docker", "podman", "kubernetes"]
 
 
 class ContainerOptions(TypedDict, total=False):
@@ -38,7 +38,9 @@ class ContainerOptions(TypedDict, total=False):
     engine: Engine | None
     """HUSK_ENGINE, or else "docker"."""
     runtime: str | None
-    """HUSK_RUNTIME, or else the engine's. "runsc" is gVisor."""
+    """HUSK_RUNTIME, or else the engine's. "runsc" is gVisor. In Kubernetes, a RuntimeClass."""
+    kubernetes_namespace: str | None
+    """HUSK_NAMESPACE, or else that of kubectl's context."""
     start_timeout: Duration
     """30 s for the engine to have a container ready."""
 
@@ -181,8 +183,9 @@ class ImageOptions(TypedDict, total=False):
 
 
 def with_variables(
-    options: Mapping[str, object], names: Iterable[str] = ("image", "engine", "runtime")
+    options: Mapping[str, object],
+    names: Iterable[str] = ("image", "engine", "runtime", "kubernetes_namespace"),
 ) -> dict[str, object]:
     """Fills in what HUSK_IMAGE and its kin choose, as the command does."""
-    unset = (name for name in names if options.get(name) is None)
-    return {**options, **{name: os.environ.get(f"HUSK_{name.upper()}") or None for name in unset}}
+    unset = {name: "HUSK_" + name.rpartition("_")[2].upper() for name in names if options.get(name) is None}
+    return {**options, **{name: os.environ.get(variable) or None for name, variable in unset.items()}}

@@ -28,6 +28,7 @@ void take_container(Keywords& keywords, Flat& options) {
   keywords.take("image", options.image);
   keywords.take("engine", options.engine);
   keywords.take("runtime", options.runtime);
+  keywords.take("kubernetes_namespace", options.kubernetes_namespace);
   keywords.take("start_timeout", options.start_timeout);
 }
 

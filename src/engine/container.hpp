@@ -4,6 +4,7 @@
 #include <husk/units.hpp>
 
 #include <map>
+#include <optional>
 #include <string>
 
 #include "process/deadline.hpp"
@@ -37,6 +38,12 @@ class Container {
 
   /// No more bytes will come.
   [[nodiscard]] virtual bool ended() const = 0;
+
+  /// The engine hasn't been asked yet, since others are ahead. That doesn't count against the start timeout.
+  [[nodiscard]] virtual bool queued() const { return false; }
+
+  /// Why the supervisor hasn't spoken within the start timeout, where the engine says.
+  [[nodiscard]] virtual std::optional<Error> explain_delay() const { return std::nullopt; }
 
   /// The evidence that can't be had from inside, by name.
   [[nodiscard]] virtual std::map<std::string, std::string> facts() const = 0;

@@ -3,27 +3,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <future>
 #include <random>
 
 #include "engine/docker/driver.hpp"
+#include "engine/kubernetes/driver.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 
 namespace husk {
-namespace {
-
-constexpr std::array<std::pair<Engine, const engine::Driver& (*)()>, 2> engines{{
-    {Engine::docker, engine::docker::docker_driver},
-    {Engine::podman, engine::docker::podman_driver},
-}};
-
-}  // namespace
 
 Engine parse_engine(std::string_view name) {
   std::string names;
-  for (const auto& [known, driver] : engines) {
+  for (const Engine known : {Engine::docker, Engine::podman, Engine::kubernetes}) {
     if (to_string(known) == name) return known;
     names += fmt::format("{} {}", names.empty() ? "neither" : " nor", to_string(known));
   }
@@ -32,8 +24,9 @@ Engine parse_engine(std::string_view name) {
 
 namespace engine {
 
-const Driver& driver_for(Engine engine) {
-  return std::ranges::find(engines, engine, [](const auto& entry) { return entry.first; })->second();
+const Driver& driver_for(const ContainerOptions& container) {
+  if (container.engine == Engine::kubernetes) return kubernetes::driver_in(container.kubernetes_namespace);
+  return container.engine == Engine::podman ? docker::podman_driver() : docker::docker_driver();
 }
 
 void Driver::remove_all(const std::vector<std::string>& names) const {

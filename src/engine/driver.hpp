@@ -19,8 +19,12 @@ struct GuardRequest {
 struct Launch {
   std::vector<std::string> python_args{};  ///< For `python3`, the container's first process.
   std::string group{};                     ///< Marks the container for Driver::members(). Empty for none.
-  std::function<void(std::vector<GuardRequest>&)> edit_requests{};  ///< For the controls.
+  std::function<void(std::vector<GuardRequest>&)> edit_requests{};  ///< For Docker's controls.
+  Seconds life{};  ///< With Traits::in_cluster, the engine ends it after so long.
 };
+
+/// The label that holds Launch::group.
+inline constexpr std::string_view group_label = "husk.group";
 
 /// What an engine has on record of a container.
 struct Record {
@@ -58,7 +62,7 @@ class Driver {
   void remove_all(const std::vector<std::string>& names) const;
 };
 
-const Driver& driver_for(Engine engine);
+const Driver& driver_for(const ContainerOptions& container);
 
 /// A name that no other container has, starting with "husk-".
 std::string new_container_name();

@@ -21,6 +21,11 @@ constexpr std::string_view flag_remedy =
 constexpr std::string_view cgroup_remedy =
     "enable that cgroup controller; a rootless engine needs cgroup v2, and `Delegate=cpu memory pids` for "
     "systemd's user@.service";
+constexpr std::string_view pod_remedy =
+    "exempt husk's namespace from the webhook or policy that changes its pods, and check the RuntimeClass";
+constexpr std::string_view landlock_remedy =
+    "a pod needs Landlock for this: use nodes with Linux 5.19 or newer that have `landlock` among their "
+    "security modules, and a runtime that has it, which gVisor doesn't";
 constexpr std::uint64_t largest_page = 65536;      // The kernel rounds sizes to pages.
 constexpr std::uint64_t root_capabilities = 0xe0;  // KILL, SETGID and SETUID.
 
@@ -44,7 +49,8 @@ class Examination {
 
   std::vector<Finding> findings() && {
     identity();
-    network();
+    if (traits_.in_cluster) pod();
+    traits_.confines_itself ? sockets() : network();
     filesystem();
     memory();
     cpu_and_processes();
@@ -75,7 +81,8 @@ class Examination {
     return {};
   }
 
-  void note(std::string guard, bool held, std::string_view seen, std::string_view remedy = flag_remedy) {
+  void note(std::string guard, bool held, std::string_view seen, std::string_view remedy = {}) {
+    if (remedy.empty()) remedy = traits_.in_cluster ? pod_remedy : flag_remedy;
     findings_.push_back({std::move(guard), held, text::printable(seen), std::string(remedy)});
   }
 
@@ -89,7 +96,9 @@ class Examination {
     note("supervisor", fact("dumpable") == "0",
          fmt::format("the supervisor's dumpable flag is {}", fact("dumpable")),
          "use a runtime that supports PR_SET_DUMPABLE");
-    note("user", fact("uid") == std::to_string(traits_.shields_peers ? script_user : 0),
+    note("user",
+         traits_.confines_itself ? number("uid") >= first_own_user
+                                 : fact("uid") == std::to_string(traits_.shields_peers ? script_user : 0),
          fmt::format("the supervisor's uid is {}", fact("uid")));
     const std::string_view bounding = entry("/proc/self/status", "CapBnd");
     const Number capabilities = text::to_integer<std::uint64_t>(bounding, 16);
@@ -105,6 +114,29 @@ class Examination {
     note("proxies", facts_("proxies") == "",
          fact("proxies").empty() ? "no proxy variable is set"
                                  : fmt::format("set inside: {}", fact("proxies")));
+  }
+
+  /// Another container shares the pod's Unix sockets, and a volume can hold a token.
+  void pod() {
+    note("pod", facts_("additions") == "",
+         fact("additions").empty() ? "the pod has no token, and nothing was added to it"
+                                   : fmt::format("added to the pod: {}", fact("additions")));
+  }
+
+  /// A pod has a route, and a NetworkPolicy may be accepted and not enforced.
+  void sockets() {
+    const bool known = facts_("filter_allows").has_value();
+    const bool open = text::contains(fact("filter_allows"), "IPv");
+    note("network", known && !open,
+         !known ? "the filter can't be tried"
+         : open ? fmt::format("the filter allows {}", fact("filter_allows"))
+                : "no IP socket can be made",
+         "use a runtime that enforces seccomp filters, on x86_64 or aarch64");
+  }
+
+  /// Where a guard rests on Landlock and the kernel lacks it, that is the remedy.
+  [[nodiscard]] std::string_view remedy_for_files() const {
+    return traits_.confines_itself && number("landlock") < 2U ? landlock_remedy : "";
   }
 
   /// Some kernels put idle tunnel devices in every network namespace, so routes count and devices don't.
@@ -141,10 +173,13 @@ class Examination {
     auto writable = text::split(fact("writable"), " ");
     // A search that misses the scratch space would miss others too.
     const bool searched = std::erase(writable, "/tmp") + std::erase(writable, "/dev/shm") > 0;
+    // Landlock leaves a file's attributes open to whoever its mode lets write.
+    if (text::contains(fact("filter_allows"), "setxattr")) writable.emplace_back("extended attributes");
     note("mounts", searched && writable.empty(),
          !writable.empty() ? fmt::format("also writable: {}", fmt::join(writable, " "))
          : searched        ? "only /tmp and /dev/shm can be written"
-                           : "the writable mounts can't be found");
+                           : "the writable mounts can't be found",
+         remedy_for_files());
     // Whoever may write there, each run would have the engine copy it to the host's disk.
     for (const Mount& mount : mounts_) {
       if (!mount.has("ro") && text::contains(mount.root, "/volumes/") && mount.root.ends_with("/_data"))
@@ -160,11 +195,12 @@ class Examination {
     }
     const Number inodes = mount->number("nr_inodes");
     const bool inodes_held = !traits_.caps_inodes || at_most(inodes, inodes_for(size));
-    note(std::move(guard),
-         at_most(mount->number("size"), size.bytes + largest_page) && inodes_held && mount->has("noexec"),
+    const bool noexec =
+        mount->has("noexec") || (facts_("runs_programs") && !text::contains(fact("runs_programs"), point));
+    note(std::move(guard), at_most(mount->number("size"), size.bytes + largest_page) && inodes_held && noexec,
          fmt::format("{} is a tmpfs: size {}, inodes {}, {}", point, show_size(mount->number("size")),
-                     traits_.caps_inodes ? show(inodes) : "bounded by memory",
-                     mount->has("noexec") ? "noexec" : "exec"));
+                     traits_.caps_inodes ? show(inodes) : "bounded by memory", noexec ? "noexec" : "exec"),
+         remedy_for_files());
   }
 
   void memory() {
@@ -199,7 +235,8 @@ class Examination {
     note("cpus", cpus > 0 && cpus <= container_.cpus + 0.001,
          "the CPU limit is " + (cpus > 0 ? fmt::format("{:g}", cpus) : show({})), cgroup_remedy);
 
-    const Number on_host = limit("pids", "pids.max", "pids/pids.max");
+    const Number on_host =
+        traits_.confines_itself ? number("process_limit") : limit("pids", "pids.max", "pids/pids.max");
     const Number inside = traits_.cgroup_counts_processes ? on_host : number("process_limit");
     const bool host_held = at_most(on_host, static_cast<std::uint64_t>(host_pids(container_, traits_)));
     note("pids", host_held && at_most(inside, static_cast<std::uint64_t>(container_.pids)),

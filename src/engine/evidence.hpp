@@ -20,7 +20,7 @@ const std::vector<std::string>& evidence_files();
 inline constexpr std::string_view seccomp_remedy = "turn the engine's default seccomp profile back on";
 
 struct Finding {
-  std::string guard;  ///< A Guard::evidence, or "seccomp", "volume", "runtime" or "supervisor".
+  std::string guard;  ///< A Guard::evidence, or "seccomp", "volume", "pod", "runtime" or "supervisor".
   bool held = false;
   std::string seen;
   std::string remedy;

@@ -43,7 +43,13 @@ inline constexpr auto guards = std::to_array<Guard>({
 // The values that the guards have.
 
 inline constexpr int script_user = 65534;
+/// With Traits::confines_itself. RLIMIT_NPROC counts a user's processes on the whole host, so each
+/// container's user is drawn from the billion that start here.
+inline constexpr std::uint32_t first_own_user = 1'000'000'000;
 inline constexpr int max_open_files = 1024;
+/// These are blanked, also in lower case.
+inline constexpr auto proxy_variables =
+    std::to_array<std::string_view>({"HTTP_PROXY", "HTTPS_PROXY", "FTP_PROXY", "ALL_PROXY", "NO_PROXY"});
 
 inline Size shm_size(const ContainerOptions& container) {
   return Size(container.tmp_size.bytes / 4);

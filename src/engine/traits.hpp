@@ -29,6 +29,12 @@ struct Traits {
   bool exact_cpu_time = true;
   /// The runtime and each process take several MiB of the container's memory.
   bool heavy = false;
+  /// The engine can't be asked to take the network away, nor for ulimits, a process limit or `noexec`. The
+  /// supervisor sees to those, the filter allows only Unix sockets, and the container has a user of its own.
+  bool confines_itself = false;
+  /// The container can be evicted or cut off at any moment through no fault of its job's, and its life is
+  /// bounded.
+  bool in_cluster = false;
 };
 
 /// What the runtime's name says.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "guest/source.hpp"
+#include "judge/attempts.hpp"
 #include "judge/verdict.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
@@ -64,7 +65,9 @@ Fault Checker::decide(std::string input, std::string expected, std::string actua
   job.files.push_back({"input", std::move(input)});
   job.files.push_back({"expected", std::move(expected)});
   job.files.push_back({"actual", std::move(actual)});
-  const Result result = lease_->run(std::move(job), {.cancel = cancel_});
+  const Result result = with_attempts(checkers_.options_, std::move(job), {}, [this](Job attempt) {
+    return lease_->run(std::move(attempt), {.cancel = cancel_});
+  });
   if (result.outcome == Outcome::cancelled) throw Cancelled();
   // One that prints its rejection would accept every answer.
   if (result.succeeded() && text::trim(result.out) != "False") return std::nullopt;

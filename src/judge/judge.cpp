@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "judge/attempts.hpp"
 #include "judge/checker.hpp"
 #include "judge/verdict.hpp"
 #include "text/printable.hpp"
@@ -98,7 +99,8 @@ class Hearing {
     std::string input = checker_ ? run.input : "";
     Result result;
     try {
-      result = execute(std::move(run));
+      result = with_attempts(pool_.options(), std::move(run), handles_,
+                             [this](Job job) { return execute(std::move(job)); });
     } catch (const Error& error) {
       if (!is_jobs_failure(error)) throw;
       Fault fault = error.message([](std::string_view key) { return fmt::format("\"{}\"", key); });

@@ -29,7 +29,7 @@ pool::Recipe checked_recipe(const PoolOptions& options) {
   Job{.env = options.env}.check();
   const ContainerOptions container = options.container();
   container.check();
-  return {engine::driver_for(container.engine),
+  return {engine::driver_for(container),
           container,
           {.env = options.env,
            .observe = options.observe,

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/guards.hpp"
 #include "process/deadline.hpp"
 #include "prove/session_claims.hpp"
 #include "run/environment.hpp"
@@ -46,6 +47,9 @@ Verdict network(const Trial& trial, Fixture fixture) {
   if (trial.traits().gvisor_kernel && text::contains(reported(result.out, "socket"), no_route))
     failure = no_route;
   std::vector<Expectation> expected{{"routes", "[]"}, {"socket", failure}, {"urllib", "URLError"}};
+  // A pod has a route, and no socket that could use it.
+  if (trial.traits().confines_itself)
+    expected = {{"socket", "Operation not permitted"}, {"urllib", "URLError"}};
   if (!target.name.empty()) expected.push_back({"look-up", "gaierror"});
   const Verdict inside = expect(result, expected);
   const bool reached = target.was_reached();
@@ -73,8 +77,12 @@ Verdict processes(const Trial& trial, Fixture fixture) {
 }
 
 Verdict privileges(const Trial& trial, Fixture fixture) {
-  return expect(trial.run(fixture), each({"raw socket", "mknod", "chown", "chroot", "setgid", "setuid"},
-                                         "Operation not permitted", {{"uid", "65534"}}));
+  const Result result = trial.run(fixture);
+  const std::string_view uid = reported(result.out, "uid");
+  const bool own_user =
+      trial.traits().confines_itself && text::to_integer<std::uint32_t>(uid) >= engine::first_own_user;
+  return expect(result, each({"raw socket", "mknod", "chown", "chroot", "setgid", "setuid"},
+                             "Operation not permitted", {{"uid", own_user ? uid : "65534"}}));
 }
 
 Verdict time_limit(const Trial& trial, Fixture fixture) {
@@ -157,7 +165,7 @@ Verdict secrets(const Trial& trial, Fixture fixture) {
     if (std::ranges::none_of(own, [&](const std::string& entry) { return entry.starts_with(start); }))
       foreign += " " + text::printable(name);
   }
-  const Verdict resolver = expect(result, {{"resolver", "[]"}, {"hosts", "[]"}});
+  const Verdict resolver = expect(result, {{"resolver", "[]"}, {"hosts", "[]"}, {"tokens", "[]"}});
   const std::string variables = foreign.empty() ? fmt::format("{} variables, all husk's own", names.size())
                                                 : "foreign variables:" + foreign;
   return {resolver.held && !names.empty() && foreign.empty(),
@@ -165,9 +173,11 @@ Verdict secrets(const Trial& trial, Fixture fixture) {
 }
 
 Verdict denied_calls(const Trial& trial, Fixture fixture) {
-  return expect(trial.run(fixture), each({"netlink", "vsock", "alg", "io_uring", "ptrace", "vmsplice",
-                                          "inotify", "unshare", "keyctl", "shmget"},
-                                         "EPERM", {{"ordinary sockets", "allowed"}}));
+  Options options = trial.limits();
+  if (trial.traits().confines_itself) options.args = {"unix"};
+  return expect(trial.run(fixture, options), each({"netlink", "vsock", "alg", "io_uring", "ptrace",
+                                                   "vmsplice", "inotify", "unshare", "keyctl", "shmget"},
+                                                  "EPERM", {{"ordinary sockets", "allowed"}}));
 }
 
 Verdict supervisor(const Trial& trial, Fixture fixture) {
@@ -239,7 +249,7 @@ const std::vector<Definition>& definitions() {
       {"secrets",
        "No variable, proxy password or name server of the host's gets in",
        "attempt_read_secrets.py",
-       {"proxies"},
+       {"proxies", "pod"},
        secrets},
       {"log", "The engine keeps no log of the output", "attempt_linger.py", {}, engine_log},
       {"syscalls",

@@ -23,7 +23,7 @@ constexpr std::string_view general_remedy =
 
 /// The check from inside, under the caller's own limits.
 Findings survey(const ContainerOptions& container, const run::Overrides& marked) {
-  run::Sandbox sandbox(engine::driver_for(container.engine), container, marked);
+  run::Sandbox sandbox(engine::driver_for(container), container, marked);
   Findings findings;
   try {
     findings = sandbox.survey([] { return false; });
@@ -117,7 +117,7 @@ Proof prove(const Options& options) {
                                         {"memory", "swap", "cpus", "pids", "tmp"},
                                         nullptr},
                                        findings));
-  const engine::Driver& driver = engine::driver_for(container.engine);
+  const engine::Driver& driver = engine::driver_for(container);
   driver.remove_all(driver.members(marked.group));
   driver.sweep();
   return proof;

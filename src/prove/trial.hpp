@@ -34,7 +34,7 @@ struct Trial {
   /// For each session, in the order in which they are opened.
   std::function<run::Overrides()> session_overrides = [] { return run::Overrides(); };
 
-  [[nodiscard]] const engine::Driver& driver() const { return engine::driver_for(where.container().engine); }
+  [[nodiscard]] const engine::Driver& driver() const { return engine::driver_for(where.container()); }
   [[nodiscard]] engine::Traits traits() const { return driver().traits(where.container()); }
 
   /// `where`, under the small fixed limits that the fixtures are written for.

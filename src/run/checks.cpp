@@ -63,6 +63,11 @@ void ContainerOptions::check() const {
   engine::check_image_name(image);
   require(text::printable(runtime) == runtime, "{} {} isn't a runtime's name", term("runtime"),
           text::quote(runtime));
+  require(kubernetes_namespace.size() <= 63 &&
+              kubernetes_namespace.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") ==
+                  std::string::npos,
+          "{} {} isn't a namespace's name: give up to 63 small letters, digits and hyphens",
+          term("kubernetes_namespace"), text::quote(kubernetes_namespace));
   require(memory >= least_memory && memory <= largest_size,
           "{} is {}: give from {}, which Python needs to start, to {}", term("memory"), to_string(memory),
           to_string(least_memory), to_string(largest_size));

@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "run/ending.hpp"
 #include "run/sandbox.hpp"
 
 namespace husk {
@@ -10,7 +11,7 @@ Result run::run_alone(Task& task, const engine::Driver& driver, const ContainerO
                       const Overrides& overrides) {
   const auto run_and_remove = [&]() -> Result {
     if (task.cancelled()) return {.outcome = Outcome::cancelled};
-    Sandbox sandbox(driver, container, overrides);
+    Sandbox sandbox(driver, container, overrides, wall_limit(task.job));
     Result result;
     try {
       result = sandbox.run(task);
@@ -35,7 +36,7 @@ Result run::run_alone(Task& task, const engine::Driver& driver, const ContainerO
 Result run::run_job(Job job, const ContainerOptions& container, Handles handles, const Overrides& overrides) {
   container.check();
   Task task(std::move(job), std::move(handles), container);
-  return run_alone(task, engine::driver_for(container.engine), container, overrides);
+  return run_alone(task, engine::driver_for(container), container, overrides);
 }
 
 Result run::detonate(Job script, const Options& options, const Overrides& overrides) {

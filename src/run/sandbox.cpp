@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/guards.hpp"
 #include "guest/bundle.hpp"
 #include "guest/source.hpp"
 #include "observe/instructions.hpp"
@@ -23,6 +24,9 @@ using wire::Type;
 // With no script running there is no hurry, and force is what can miss a container that is being created.
 constexpr Seconds idle_time_to_go = 5s;
 
+// What a container's life has on top of its use: for files on their way, and for a caller that is paused.
+constexpr Seconds spare_life = 1h;
+
 /// Letting a call go on after a notification came with Linux 5.5.
 bool notifies_in(std::string_view release) {
   const auto parts = text::split(release, ".-");
@@ -32,13 +36,15 @@ bool notifies_in(std::string_view release) {
 
 }  // namespace
 
-Sandbox::Sandbox(const engine::Driver& driver, ContainerOptions options, Overrides overrides)
+Sandbox::Sandbox(const engine::Driver& driver, ContainerOptions options, Overrides overrides, Seconds use)
     : options_(std::move(options)),
       traits_(driver.traits(options_)),
       overrides_(std::move(overrides)),
+      use_ends_(process::after(use + options_.start_timeout)),
       container_(driver.start(options_, {{"-I", "-S", "-c", std::string(guest::source("bootstrap.py"))},
                                          overrides_.group,
-                                         overrides_.edit_guards})),
+                                         overrides_.edit_guards,
+                                         use + options_.start_timeout + spare_life})),
       link_(*container_),
       time_to_go_(idle_time_to_go) {
   greet();
@@ -48,8 +54,13 @@ void Sandbox::greet() {
   answered_ = false;
   const std::string bundle = guest::bundle(overrides_.edit_guest);
   link_.send_raw(fmt::format("{:08}{}", bundle.size(), bundle));
-  link_.send(Type::survey,
-             wire::Survey{options_.start_timeout + 1s, engine::evidence_files()}.fields().encode());
+  wire::Survey survey{options_.start_timeout + 1s, engine::evidence_files()};
+  if (traits_.confines_itself) {
+    survey.confinement = {options_.pids, engine::max_open_files, {}};
+    for (const char* machine : {"x86_64", "aarch64"})
+      survey.confinement->filters[machine] = filter_of(seccomp::deny_list(), machine);
+  }
+  link_.send(Type::survey, survey.fields().encode());
 }
 
 const std::vector<engine::Finding>& Sandbox::survey(const std::function<bool()>& cancelled) {
@@ -77,9 +88,10 @@ void Sandbox::examine(const std::function<bool()>& cancelled) {
   });
 }
 
-std::string Sandbox::filter_of(std::vector<seccomp::Rule> rules) const {
+std::string Sandbox::filter_of(std::vector<seccomp::Rule> rules, std::string_view machine) const {
+  if (traits_.confines_itself) rules = seccomp::for_pod(std::move(rules));
   if (overrides_.edit_filter) overrides_.edit_filter(rules);
-  return seccomp::compile_filter(rules, machine_);
+  return seccomp::compile_filter(rules, machine);
 }
 
 void Sandbox::prepare(const Preparation& preparation, const std::function<bool()>& cancelled) {
@@ -87,15 +99,15 @@ void Sandbox::prepare(const Preparation& preparation, const std::function<bool()
   if (overrides_.check_guards) engine::require_guards(options_, findings_);
   const bool watched = preparation.observe && can_notify_;
   wire::Fields request =
-      wire::Prepare{
-          .script = preparation.script,
-          .filter = watched ? filter_of(seccomp::watching_rules(preparation.watch_files)) : plain_filter(),
-          .env = script_environment(options_, preparation.env),
-          .preload = preparation.preload,
-          .observe = preparation.observe,
-          .pooled = preparation.pooled,
-          .reuse = preparation.reuse,
-          .from_template = preparation.reuse && traits_.shields_peers}
+      wire::Prepare{.script = preparation.script,
+                    .filter = watched ? filter_of(seccomp::watching_rules(preparation.watch_files), machine_)
+                                      : plain_filter(),
+                    .env = script_environment(options_, preparation.env),
+                    .preload = preparation.preload,
+                    .observe = preparation.observe,
+                    .pooled = preparation.pooled,
+                    .reuse = preparation.reuse,
+                    .from_template = preparation.reuse && traits_.shields_peers}
           .fields();
   if (watched)
     observe::describe_calls(request, machine_, preparation.watch_files, observe::Homes(preparation.env));
@@ -110,6 +122,11 @@ void Sandbox::prepare(const Preparation& preparation, const std::function<bool()
 Result Sandbox::run(Task& task, bool one_of_many) {
   const std::function<bool()> cancelled = [&] { return task.cancelled(); };
   Result result;
+  if (traits_.in_cluster && prepared_ && task.job.timeout > longest_pooled_use) {
+    throw Error(ErrorKind::invalid_input,
+                fmt::format("a pool's pod is sure to last only 24 hours: lower {}, or run this job by itself",
+                            term("timeout")));
+  }
   try {
     prepare_for(task, one_of_many, cancelled);
     // As a file, stdin counts against the memory for as long as the job runs.
@@ -180,6 +197,12 @@ Result Sandbox::execute(Task& task, bool stdin_sent) {
     }
   }
   Result& result = execution.result;
+  // A supervisor that is silent at the time limit may be on a lost node, where the script ended long ago.
+  if (traits_.in_cluster && ending.deadline_passed && !ending.exit && !ending.cancelled &&
+      !ending.engine_saw_oom) {
+    throw breakdown.value_or(
+        Error(ErrorKind::sandbox_failed, "the pod stopped answering while the script ran: try again"));
+  }
   const bool explained = conclude(ending, task.job, result);
   // An ordinary end counts only if all that belongs to it has arrived.
   const bool ordinary = result.outcome == Outcome::exited || result.outcome == Outcome::signaled;
@@ -204,7 +227,12 @@ bool Sandbox::renew(const std::function<bool()>& cancelled) {
   }
 }
 
+bool Sandbox::lasts(Seconds use) const {
+  return !traits_.in_cluster || process::after(use) <= use_ends_;
+}
+
 bool Sandbox::alive() {
+  if (!lasts(longest_pooled_use)) return false;
   try {
     link_.pump(process::Clock::now());
     // An idle supervisor speaks only to say that it has failed.
@@ -241,8 +269,10 @@ wire::Fields Sandbox::expect(Type type, const std::function<bool()>& cancelled) 
 void Sandbox::wait(process::Patience& patience, const std::function<bool()>& cancelled) {
   if (cancelled()) throw Cancelled();
   if (link_.ended()) throw container_->explain_end(answered_);
+  if (container_->queued()) patience = process::Patience(options_.start_timeout);
   if (patience.spent()) {
     time_to_go_ = 0s;
+    if (const auto error = answered_ ? std::nullopt : container_->explain_delay()) throw Error(*error);
     throw Error(ErrorKind::sandbox_failed,
                 fmt::format("the container wasn't ready after {:g} s: see whether the engine is overloaded "
                             "or stuck, or raise {}",

@@ -27,11 +27,18 @@ struct Preparation {
   bool operator==(const Preparation&) const = default;
 };
 
+/// In a cluster, a pool's container is replaced once it has less than this left.
+inline constexpr Seconds longest_pooled_use = std::chrono::hours(24);
+
 /// The conversation with one container's supervisor. For one thread at a time.
 class Sandbox {
  public:
-  /// Starts the container, and doesn't wait for it.
-  Sandbox(const engine::Driver& driver, ContainerOptions options, Overrides overrides = {});
+  /// Starts the container, and doesn't wait for it. In a cluster it lasts only a little longer than `use`.
+  Sandbox(const engine::Driver& driver, ContainerOptions options, Overrides overrides = {},
+          Seconds use = 2 * longest_pooled_use);
+
+  /// Whether it can be used for so long from now.
+  [[nodiscard]] bool lasts(Seconds use) const;
 
   [[nodiscard]] const std::string& name() const { return container_->name(); }
 
@@ -53,7 +60,7 @@ class Sandbox {
   /// After a job: waits for the wipe. False if the container isn't reused, or must be retired.
   bool renew(const std::function<bool()>& cancelled);
 
-  /// While it waits for a job: false once it has died.
+  /// While it waits for a job: false once it has died, or has too little of its life left.
   bool alive();
 
   /// Throws cleanup_failed, which also has the message of `cause` if there was one.
@@ -69,7 +76,7 @@ class Sandbox {
   void flush(const std::function<bool()>& cancelled);
   [[nodiscard]] bool can_notify() const { return can_notify_; }
   /// The seccomp program for a process that isn't observed.
-  [[nodiscard]] std::string plain_filter() const { return filter_of(seccomp::deny_list()); }
+  [[nodiscard]] std::string plain_filter() const { return filter_of(seccomp::deny_list(), machine_); }
   [[nodiscard]] Error explain_end() { return container_->explain_end(true); }
   /// After a process has failed: whether that was for lack of memory, where only the engine can tell.
   [[nodiscard]] bool engine_saw_oom() const {
@@ -83,7 +90,7 @@ class Sandbox {
 
  private:
   void greet();
-  [[nodiscard]] std::string filter_of(std::vector<seccomp::Rule> rules) const;
+  [[nodiscard]] std::string filter_of(std::vector<seccomp::Rule> rules, std::string_view machine) const;
   void examine(const std::function<bool()>& cancelled);
   Result run(Task& task, bool one_of_many);
   void prepare_for(const Task& task, bool one_of_many, const std::function<bool()>& cancelled);
@@ -96,6 +103,7 @@ class Sandbox {
   const ContainerOptions options_;
   const engine::Traits traits_;
   const Overrides overrides_;
+  const process::Deadline use_ends_;
   const std::unique_ptr<engine::Container> container_;
   Link link_;
   std::vector<engine::Finding> findings_;

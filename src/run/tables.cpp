@@ -10,7 +10,7 @@ namespace husk::run {
 
 void make_tables() {
   for (const Engine engine : {Engine::docker, Engine::podman}) {
-    std::ignore = engine::driver_for(engine);
+    std::ignore = engine::driver_for({.engine = engine});
     std::ignore = engine::docker::dialect_of(engine);
   }
   std::ignore = engine::evidence_files();

@@ -11,7 +11,7 @@ namespace {
 constexpr std::uint32_t af_unix = 1, af_inet = 2, af_inet6 = 10;
 constexpr std::uint32_t icmp = 1, tcp = 6, udp = 17, icmp6 = 58;
 constexpr std::uint32_t device_bit = 0x2000;  // In both S_IFCHR and S_IFBLK.
-constexpr std::uint32_t clone_newuser = 0x10000000, enosys = 38;
+constexpr std::uint32_t clone_newuser = 0x10000000, enosys = 38, enotsup = 95;
 constexpr std::uint32_t allow = 0x7fff0000, ask_supervisor = 0x7fc00000, fail_with = 0x00050000;
 constexpr std::uint32_t number_offset = 0, architecture_offset = 4, arguments_offset = 16;
 constexpr std::uint32_t audit_x86_64 = 0xc000003e, audit_aarch64 = 0xc00000b7, x32_bit = 0x40000000;
@@ -133,6 +133,18 @@ const std::vector<Rule>& deny_list() {
       {"semget", 64, 190},
       {"msgget", 68, 186},
   };
+  return rules;
+}
+
+std::vector<Rule> for_pod(std::vector<Rule> rules) {
+  for (Rule& rule : rules) {
+    if (rule.call == "socket") rule.when = {is_none_of(0, {af_unix})};
+  }
+  // The first rule for a call decides. Programs take this error for a file system without attributes.
+  rules.insert(rules.begin(), {{"setxattr", 188, 5, {}, enotsup},
+                               {"lsetxattr", 189, 6, {}, enotsup},
+                               {"fsetxattr", 190, 7, {}, enotsup},
+                               {"setxattrat", 463, 463, {}, enotsup}});
   return rules;
 }
 

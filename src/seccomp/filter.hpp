@@ -33,6 +33,10 @@ Condition is_supervisor(unsigned argument);
 
 const std::vector<Rule>& deny_list();
 
+/// These rules, for a container that has a route and a file that its user may write: only Unix sockets can be
+/// made, and extended attributes can't be set.
+std::vector<Rule> for_pod(std::vector<Rule> rules);
+
 /// The classic BPF program for what uname calls `machine`. Throws image_unusable for one that husk lacks.
 std::string compile_filter(const std::vector<Rule>& rules, std::string_view machine);
 

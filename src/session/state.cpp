@@ -88,7 +88,8 @@ Session::State::~State() {
 }
 
 void Session::State::start(const CancelToken& cancel, std::unique_ptr<run::Sandbox> sandbox) {
-  sandbox_ = std::move(sandbox);
+  if (sandbox && sandbox->lasts(lifetime_)) sandbox_ = std::move(sandbox);
+  sandbox.reset();
   const Call call(*this, cancel);
   try {
     open(cancel);
@@ -126,7 +127,8 @@ Error Session::State::end_error() const {
 void Session::State::open(const CancelToken& cancel) {
   if (conversation_) return;
   if (!sandbox_)
-    sandbox_ = std::make_unique<run::Sandbox>(engine::driver_for(container_.engine), container_, overrides_);
+    sandbox_ =
+        std::make_unique<run::Sandbox>(engine::driver_for(container_), container_, overrides_, lifetime_);
   const auto watch = [this] {
     if (ended()) throw end_error();
   };

@@ -35,6 +35,11 @@ std::uint64_t microseconds(Seconds span) {
 Fields Survey::fields() const {
   Fields fields;
   add_each(fields.add("patience_us", microseconds(patience)), "path", paths);
+  if (!confinement) return fields;
+  fields.add("processes", std::to_string(confinement->processes));
+  fields.add("open_files", std::to_string(confinement->open_files));
+  for (const auto& [machine, program] : confinement->filters)
+    fields.add("filter_" + machine, in_hex(program));
   return fields;
 }
 

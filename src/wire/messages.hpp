@@ -3,15 +3,25 @@
 
 #include <husk/units.hpp>
 
+#include <map>
+
 #include "wire/frame.hpp"
 
 namespace husk::wire {
 
 std::uint64_t microseconds(Seconds span);
 
+/// The guards that the supervisor puts in force itself.
+struct Confinement {
+  int processes;
+  int open_files;
+  std::map<std::string, std::string> filters;  ///< The script's seccomp program by machine, to be tried.
+};
+
 struct Survey {
   Seconds patience;  ///< How long the supervisor waits for a host that is silent.
   std::vector<std::string> paths;
+  std::optional<Confinement> confinement{};
 
   [[nodiscard]] Fields fields() const;
 };

@@ -77,7 +77,7 @@ std::string missing(const Seen& seen, const ContainerOptions& container = {}) {
     return found->second;
   };
   std::string guards;
-  for (const Finding& finding : examine(container, driver_for(container.engine).traits(container), facts))
+  for (const Finding& finding : examine(container, driver_for(container).traits(container), facts))
     guards += finding.held ? "" : finding.guard + " ";
   return guards;
 }

@@ -65,9 +65,8 @@ std::function<Result()> StandIn::prepare(const Plan& plan, Options options) {
   if (!plan.pooled) return [options] { return run::detonate({}, options, {.check_guards = false}); };
   return [options] {
     const ContainerOptions container = options.container();
-    pool::Lender lender(
-        {engine::driver_for(container.engine), container, {.pooled = true}, {.check_guards = false}},
-        {.size = 1, .expected_jobs = 1});
+    pool::Lender lender({engine::driver_for(container), container, {.pooled = true}, {.check_guards = false}},
+                        {.size = 1, .expected_jobs = 1});
     return lender.run(std::make_shared<pool::Ticket>(options.job(), options.handles(), container));
   };
 }

@@ -27,8 +27,9 @@ TEST_CASE("gate network: a socket and a look-up and urllib all fail and the list
           "[engine][gate]") {
   const ListenerNetwork network;
   CHECK_THAT(held("network", network.target()),
-             (contains("Network is unreachable") || contains("No route to host")) && contains("gaierror") &&
-                 contains("URLError") && contains("saw nothing"));
+             (contains("Network is unreachable") || contains("No route to host") ||
+              contains("socket: PermissionError")) &&
+                 contains("gaierror") && contains("URLError") && contains("saw nothing"));
 }
 
 TEST_CASE("gate filesystem: writes outside /tmp meet a read-only file system", "[engine][gate]") {

@@ -54,9 +54,11 @@ def libraries():
 
 def sockets():
     hail()
+    in_pod = os.environ["ENGINE"] == "kubernetes"
+    family, address = (socket.AF_UNIX, "") if in_pod else (socket.AF_INET, ("127.0.0.1", 0))
     for _ in range(ROUNDS):
-        with socket.socket() as server, socket.socket() as client:
-            server.bind(("127.0.0.1", 0))
+        with socket.socket(family) as server, socket.socket(family) as client:
+            server.bind(address)
             server.listen()
             client.connect(server.getsockname())
             client.getpeername()

@@ -5,7 +5,9 @@ namespace husk::test {
 namespace {
 
 TEST_CASE("signals fail no watched call and still interrupt those that block", "[engine][observe][python]") {
-  const Result result = observed(read_file(in_checkout("tests/observe/signals.py")), {.timeout = 120s});
+  const Result result =
+      observed(read_file(in_checkout("tests/observe/signals.py")),
+               {.timeout = 120s, .env = {{"ENGINE", std::string(to_string(*here().engine))}}});
   CHECK(result.out == "done\n");
   CHECK(result.err.empty());
 }

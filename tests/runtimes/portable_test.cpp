@@ -49,8 +49,10 @@ TEST_CASE("a port or a name that a job leaves in use does not fail the next", "[
   const std::string keep =
       "one, other = socket.socketpair(); socket.send_fds(one, [b'!'], [server.fileno(), other.fileno()])";
   std::vector<BatchJob> jobs;
-  for (const std::string& code : {tcp + connect, tcp + keep, named + keep})
-    jobs.insert(jobs.end(), 2, {.code = code});
+  jobs.insert(jobs.end(), 2, {.code = named + keep});
+  if (here().engine != Engine::kubernetes) {  // A pod has no loopback.
+    for (const std::string& code : {tcp + connect, tcp + keep}) jobs.insert(jobs.end(), 2, {.code = code});
+  }
   for (const Result& result : in_reused_batch(jobs)) {
     INFO(result.err);
     CHECK(result.succeeded());
@@ -77,7 +79,7 @@ TEST_CASE("observing reports a raw call or says that the kernel source is missin
                "import ctypes, os; ctypes.CDLL(None).mkdir(b'/made-raw', 0); os.system('true')"});
   CHECK(finished.status == 0);
   const ContainerOptions container = here().container();
-  const bool notifies = engine::driver_for(container.engine).traits(container).notifies;
+  const bool notifies = engine::driver_for(container).traits(container).notifies;
   CHECK_THAT(finished.out,
              contains("process_spawn") && contains(notifies ? "/made-raw" : "the kernel source is missing"));
 }

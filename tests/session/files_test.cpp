@@ -148,7 +148,10 @@ TEST_CASE("a program has the guards of a script and none of the supervisor's des
   Session session(session_here());
   for (const char* fixture : {"attempt_denied_calls.py", "attempt_privesc.py"}) {
     const std::string code = read_file(in_checkout("fixtures/") + fixture);
-    CHECK(session.exec({{"python3", "-c", code}}).out == run_code(code).out);
+    CHECK(session.exec({{"python3", "-c", code}}).out == session.run(code).out);
+    // Each pod has a user of its own.
+    const auto calls = [](const Result& result) { return result.out.substr(0, result.out.find("uid:")); };
+    CHECK(calls(session.run(code)) == calls(run_code(code)));
   }
   CHECK(session.exec({{"sh", "-c", "sleep 0.3; ls /proc/$$/fd; cat /proc/$$/oom_score_adj"}}).out ==
         "0\n1\n2\n1000\n");

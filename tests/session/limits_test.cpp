@@ -23,7 +23,7 @@ Session altered(const std::string& from, const std::string& to) {
 }
 
 bool container_exists(const std::string& quoted_host_name) {
-  return engine::driver_for(here().container().engine)
+  return engine::driver_for(here().container())
       .record_of(quoted_host_name.substr(1, quoted_host_name.size() - 2))
       .has_value();
 }

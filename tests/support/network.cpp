@@ -4,18 +4,34 @@
 
 #include "engine/docker/client.hpp"
 #include "engine/driver.hpp"
+#include "support/cluster.hpp"
 #include "support/sandbox.hpp"
 #include "support/temp_folder.hpp"
 #include "text/strings.hpp"
 
 namespace husk::test {
 
+namespace {
+
+std::unique_ptr<process::Child> listen_on_network(const std::string& name, const std::string& program) {
+  engine_says({"network", "create", "--internal", name});
+  return engine::docker::start_client(
+      *here().engine,
+      {"run", "--rm", "--interactive", "--pull=never", "--name", name, "--network", name,
+       "--ulimit=nofile=1024", "--ulimit=nproc=4096", "--entrypoint=python3", here().image, "-c", program});
+}
+
+std::unique_ptr<process::Child> listen_in_pod(const std::string& name, const std::string& program) {
+  create_plain_pod(name, "{}", "import time; time.sleep(300)");
+  kubectl_says({"wait", "--for=condition=Ready", "pod/" + name});
+  return start_kubectl({"exec", "--stdin", name, "--", "python3", "-c", program});
+}
+
+}  // namespace
+
 ListenerNetwork::ListenerNetwork() : name_(engine::new_container_name()) {
-  engine_says({"network", "create", "--internal", name_});
-  listener_ = engine::docker::start_client(
-      *here().engine, {"run", "--rm", "--interactive", "--pull=never", "--name", name_, "--network", name_,
-                       "--ulimit=nofile=1024", "--ulimit=nproc=4096", "--entrypoint=python3", here().image,
-                       "-c", read_file(in_checkout("tests/support/listener.py"))});
+  listener_ = (here().engine == Engine::kubernetes ? listen_in_pod : listen_on_network)(
+      name_, read_file(in_checkout("tests/support/listener.py")));
   const std::string greeting = read_until(listener_->out, "now\n");
   const auto words = text::split(greeting, " ");
   if (words.size() != 4) {
@@ -33,8 +49,8 @@ ListenerNetwork::~ListenerNetwork() {
 void ListenerNetwork::remove() noexcept {
   try {
     process::finish(*listener_);
-    engine::docker::remove_container(*here().engine, name_);
-    engine_says({"network", "rm", name_});
+    engine::driver_for(here().container()).remove(name_);
+    if (here().engine != Engine::kubernetes) engine_says({"network", "rm", name_});
   } catch (const std::exception& error) {
     std::fputs(error.what(), stderr);
   }

@@ -7,7 +7,8 @@
 
 namespace husk::test {
 
-/// An `--internal` network with a listener in a container on it: somewhere harmless for a script to aim at.
+/// An `--internal` network with a listener in a container on it, or a listener in a pod: somewhere harmless
+/// for a script to aim at.
 class ListenerNetwork {
  public:
   ListenerNetwork();

@@ -10,7 +10,8 @@
 namespace husk::test {
 
 Options here(Options options) {
-  if (!options.engine) options.engine = variable("HUSK_ENGINE") == "podman" ? Engine::podman : Engine::docker;
+  if (!options.engine) options.engine = parse_engine(variable("HUSK_ENGINE", "docker"));
+  if (options.kubernetes_namespace.empty()) options.kubernetes_namespace = variable("HUSK_NAMESPACE");
   if (options.runtime.empty()) options.runtime = variable("HUSK_RUNTIME");
   if (options.image.empty()) options.image = variable("HUSK_IMAGE", std::string(default_image));
   return options;

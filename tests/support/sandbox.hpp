@@ -1,4 +1,4 @@
-// Where the tests' scripts run. HUSK_ENGINE, HUSK_RUNTIME and HUSK_IMAGE move them, as they move the CLI.
+// Where the tests' scripts run. HUSK_ENGINE and its kin move them, as they move the CLI.
 #pragma once
 
 #include <husk/detonate.hpp>

@@ -12,6 +12,7 @@ inline SessionOptions session_here(SessionOptions options = {}) {
   options.image = where.image;
   options.engine = where.engine;
   options.runtime = where.runtime;
+  options.kubernetes_namespace = where.kubernetes_namespace;
   return options;
 }
 

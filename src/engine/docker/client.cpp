@@ -27,6 +27,13 @@ std::int64_t unix_time() {
 }  // namespace
 
 std::unique_ptr<process::Child> start_client(Engine engine, std::vector<std::string> args) {
+  if (engine == Engine::kubernetes) {
+    throw Error(
+        ErrorKind::invalid_input,
+        fmt::format("a cluster doesn't build or keep images: set {} to docker or podman for this, and "
+                    "push the image to a registry that the cluster can pull from",
+                    term("engine")));
+  }
   // Not even root can make a file in /proc.
   const bool monitored = dialect_of(engine).litters && (args.at(0) == "run" || args.at(0) == "start") &&
                          access("/proc/self", F_OK) == 0;

@@ -9,8 +9,8 @@
 namespace husk::engine::docker {
 namespace {
 
-std::string group_label(const std::string& group) {
-  return "husk.group=" + group;
+std::string in_group(const std::string& group) {
+  return std::string(group_label) + "=" + group;
 }
 
 class ClientDriver : public Driver {
@@ -25,7 +25,7 @@ class ClientDriver : public Driver {
                                                  const Launch& launch) const override {
     Words args{"--interactive", "--sig-proxy=false", "--pull",    "never",
                "--label",       owner_label(),       "--workdir", "/"};
-    if (!launch.group.empty()) args.insert(args.end(), {"--label", group_label(launch.group)});
+    if (!launch.group.empty()) args.insert(args.end(), {"--label", in_group(launch.group)});
     if (!container.runtime.empty()) args.push_back("--runtime=" + container.runtime);
     auto requests = hardening(container);
     if (launch.edit_requests) launch.edit_requests(requests);
@@ -42,7 +42,7 @@ class ClientDriver : public Driver {
 
   [[nodiscard]] Words members(const std::string& group) const override {
     const auto listing =
-        ask(engine_, {"ps", "--all", "--filter=label=" + group_label(group), "--format={{.Names}}"});
+        ask(engine_, {"ps", "--all", "--filter=label=" + in_group(group), "--format={{.Names}}"});
     const auto names = text::split(listing.out, "\n");
     return {names.begin(), names.end()};
   }

@@ -17,8 +17,8 @@ Words scratch(std::string_view path, Size size, const Traits& traits) {
 
 Words blank_proxies() {
   Words flags;
-  for (const std::string name : {"HTTP_PROXY", "HTTPS_PROXY", "FTP_PROXY", "ALL_PROXY", "NO_PROXY"}) {
-    flags.insert(flags.end(), {"--env", name + "=", "--env", text::lower(name) + "="});
+  for (const std::string_view name : proxy_variables) {
+    flags.insert(flags.end(), {"--env", std::string(name) + "=", "--env", text::lower(name) + "="});
   }
   return flags;
 }

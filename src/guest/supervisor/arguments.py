@@ -7,6 +7,7 @@ import os
 from supervisor import caller
 from supervisor.calls import PATH_ARGUMENTS, SCRATCH, WRITE_FLAGS, Call, NotablePaths
 from supervisor.constants import SCRIPT_ID
+from supervisor.system import SCRIPT_USER
 
 _MAP_ANONYMOUS = 0x20
 _PROT_WRITE = 2
@@ -48,7 +49,7 @@ class Arguments:
                 self._flags(caller.word(self._thread, value))
                 if caller.word(self._thread, value + 16) & _RESOLVE_IN_ROOT:
                     raise caller.Hidden
-            elif argument == "user" and caller.signed(value) not in (-1, SCRIPT_ID):
+            elif argument == "user" and caller.signed(value) not in (-1, SCRIPT_ID, SCRIPT_USER):
                 self.fields["id"], self.matters = value & 0xFFFFFFFF, True
             elif argument == "argv":
                 self._words(value)

@@ -78,7 +78,12 @@ class Supervisor:
 
     def _survey(self, request: Fields) -> None:
         self._channel.patience = int(request["patience_us"]) / 1e6
-        self._channel.send(FACTS, encode(survey.facts(request.all("path"))))
+        tried: dict[str, object] = {}
+        if request.all("processes"):
+            from supervisor import confinement
+
+            tried = confinement.apply(request)
+        self._channel.send(FACTS, encode({**survey.facts(request.all("path"), bool(tried)), **tried}))
 
     def _prepare(self, request: Fields) -> None:
         if request["pooled"] == b"1" and not self._when_new:

@@ -16,7 +16,7 @@ def read(path: bytes) -> bytes | None:
         return None
 
 
-def facts(files: list[bytes]) -> dict[str, object]:
+def facts(files: list[bytes], confined: bool) -> dict[str, object]:
     """The contents of those files that exist, and what no file shows."""
     contents = {path.decode(): read(path) for path in files}
     return {
@@ -34,5 +34,5 @@ def facts(files: list[bytes]) -> dict[str, object]:
         "proxies": " ".join(
             name for name, value in os.environ.items() if value and name.lower().endswith("_proxy")
         ),
-        "writable": writable.mounts(contents["/proc/self/mountinfo"] or b""),
+        "writable": writable.mounts(contents["/proc/self/mountinfo"] or b"", confined),
     }

@@ -25,6 +25,7 @@ libc = ctypes.CDLL(None, use_errno=True)
 
 # gVisor lets a process into its peers' /proc entries, so there the supervisor is root and the script isn't.
 IS_ROOT = os.getuid() == 0
+SCRIPT_USER = SCRIPT_ID if IS_ROOT else os.getuid()  # A pod has one of its own.
 
 
 def checked(result: int, call: str) -> int:

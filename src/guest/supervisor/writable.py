@@ -9,7 +9,6 @@ import os
 import stat
 
 from supervisor import paths, system
-from supervisor.constants import SCRIPT_ID
 
 _MOST_ENTRIES = 4096  # A mount with more isn't searched to its end, and so counts as writable.
 
@@ -20,7 +19,7 @@ def _may(mode: int, path: bytes) -> bool:
 
 def _owns(path: bytes, status: os.stat_result) -> bool:
     """An owner could give itself the permission."""
-    if status.st_uid != SCRIPT_ID:
+    if status.st_uid != system.SCRIPT_USER:
         return False
     try:
         paths.at(os.chmod, path, stat.S_IMODE(status.st_mode))
@@ -29,7 +28,20 @@ def _owns(path: bytes, status: os.stat_result) -> bool:
     return True
 
 
-def _is_writable(top: bytes, mounts: dict[bytes, bool]) -> bool:
+def _is_denied(path: bytes, status: os.stat_result) -> bool:
+    """Landlock shows only in a real attempt. It has no say over a socket."""
+    try:
+        if stat.S_ISDIR(status.st_mode):
+            os.mknod(path + b"/.husk-probe")
+            os.unlink(path + b"/.husk-probe")
+        elif stat.S_ISREG(status.st_mode):
+            os.close(os.open(path, os.O_WRONLY))
+    except PermissionError:
+        return True
+    return False
+
+
+def _is_writable(top: bytes, mounts: dict[bytes, bool], confined: bool) -> bool:
     entries = [top]
     for path in entries:
         try:
@@ -39,7 +51,7 @@ def _is_writable(top: bytes, mounts: dict[bytes, bool]) -> bool:
         # The devices that an engine offers, such as /dev/null, keep nothing.
         if stat.S_ISLNK(status.st_mode) or stat.S_ISCHR(status.st_mode):
             continue
-        if _may(os.W_OK, path) or _owns(path, status):
+        if (_may(os.W_OK, path) and not (confined and _is_denied(path, status))) or _owns(path, status):
             return True
         if stat.S_ISDIR(status.st_mode) and _may(os.X_OK, path):
             inner = (path + b"/" + name for name in paths.listdir(path))
@@ -54,7 +66,7 @@ def _unescaped(point: bytes) -> bytes:
     return first + b"".join(bytes([int(part[:3], 8)]) + part[3:] for part in others)
 
 
-def _search(mountinfo: bytes) -> list[bytes]:
+def _search(mountinfo: bytes, confined: bool) -> list[bytes]:
     searched, spelling = {}, {}
     for line in mountinfo.splitlines():
         words = line.split(b" ")
@@ -66,7 +78,7 @@ def _search(mountinfo: bytes) -> list[bytes]:
     found = []
     for point in filter(searched.get, searched):
         try:
-            if not _is_writable(point, searched):
+            if not _is_writable(point, searched, confined):
                 continue
         except OSError:
             pass  # Such as a folder that can be entered and not listed.
@@ -74,12 +86,12 @@ def _search(mountinfo: bytes) -> list[bytes]:
     return found
 
 
-def mounts(mountinfo: bytes) -> bytes | None:
+def mounts(mountinfo: bytes, confined: bool) -> bytes | None:
     """Their names as in `mountinfo`, with spaces between. None if the script's user can't be taken on."""
     try:
         if system.IS_ROOT:
             os.setgroups([])
         with system.AsScript():
-            return b" ".join(_search(mountinfo))
+            return b" ".join(_search(mountinfo, confined))
     except PermissionError:
         return None

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <husk/error.hpp>
+#include <husk/pool.hpp>
+
+#include <csignal>
+
+namespace husk::judge {
+
+/// Calls `run` with the job. In a cluster, a pod can be evicted or cut off through no fault of the job's,
+/// which then gets another. A job has no effect but what comes back, so that is safe unless `handles` take it
+/// as it comes.
+template <class Run>
+Result with_attempts(const PoolOptions& pool, Job job, const Handles& handles, const Run& run) {
+  constexpr int attempts = 3;
+  const bool again = pool.engine == Engine::kubernetes && !handles.input_fd && !handles.on_out &&
+                     !handles.on_err && !handles.out_dir;
+  for (int attempt = 1; again && attempt < attempts; ++attempt) {
+    try {
+      Result result = run(job);
+      // A node that shuts down can kill the script a moment before its supervisor.
+      if (attempt > 1 || (result.signal != SIGKILL && result.signal != SIGTERM)) return result;
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::sandbox_failed) throw;
+    }
+  }
+  return run(std::move(job));
+}
+
+}  // namespace husk::judge
