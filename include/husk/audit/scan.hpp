@@ -40,7 +40,7 @@ struct Site {
   Verdict verdict = Verdict::uncertain;
   std::string reason{};
   std::optional<Location> source{};  ///< Where the value entered, or where the trail was lost.
-  bool confident = true;             ///< False where only the name suggests that the call takes SQL.
+  bool confident = true;  ///< False where only a name or the text suggests that the call takes SQL.
 };
 
 struct SkippedSource {

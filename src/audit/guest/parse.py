@@ -138,8 +138,10 @@ class Tree:
     def constant(self, node: ast.Constant, role: str, depth: int) -> None:
         value = node.value.decode("latin-1") if isinstance(node.value, bytes) else node.value
         if isinstance(value, str):
-            # Only a name, or the first words of a statement, are of any use to the analysis.
-            text = value if value.isidentifier() else value.lstrip()[:24].replace("\0", " ")
+            # Only a name, or the start of a statement, is of any use to the analysis.
+            text = value
+            if not value.isidentifier():
+                text = (" " * value[:1].isspace() + value.lstrip())[:160].replace("\0", " ")
             self.add("String", role, text, depth, node)
         else:
             named = value is None or isinstance(value, bool)

@@ -19,6 +19,7 @@ bool may_change(const Node& parameter) {
 /// SQLAlchemy quotes a name unless it is told not to.
 bool is_unquoted_name(const Node& call) {
   const auto is_false = [](const Node& node) { return node.kind == Kind::scalar && node.text == "False"; };
+  if (is_false(argument(call, -1, {"quote"}))) return true;
   if (last_name(call) == "quoted_name") return is_false(argument(call, 1, {"quote"}));
   const Node& literal = argument(call, 2, {"is_literal"});
   return last_name(call) == "column" && literal.exists() && !is_false(literal);
@@ -147,7 +148,8 @@ std::optional<Value> Evaluator::standard_call(std::string_view dotted, const Nod
   // Counts number placeholders, as in `$1, $2`, and can't hold text.
   if (dotted == "builtins.len") return Value::of(shape::scalar);
   if (dotted == "builtins.range") return Value::of(shape::tuple);
-  if (among(dotted, {"builtins.str", "textwrap.dedent", "inspect.cleandoc"}) && first.exists()) {
+  if (among(dotted, {"builtins.str", "string.Template", "textwrap.dedent", "inspect.cleandoc"}) &&
+      first.exists()) {
     Value value = value_of(first);
     if (value.may_be(shape::statement))
       value.doubt({&first, "is a statement object that is turned into text"});
@@ -219,7 +221,8 @@ std::optional<Value> Evaluator::method_call(const Node& call) {
   }
   if (value.may_be(shape::statement) && value.settled().level == Level::spliced) return value;
   if (value.may_be(shape::statement)) value.doubt({&method, "may be called on a statement object"});
-  if (among(name, {"format", "format_map", "replace", "ljust", "rjust", "center"}) ||
+  if (among(name, {"format", "format_map", "substitute", "safe_substitute", "replace", "ljust", "rjust",
+                   "center"}) ||
       (name == "join" && !value.may_be(shape::any))) {
     value.merge(spliced_arguments(call, false));
     return value.as(shape::text);

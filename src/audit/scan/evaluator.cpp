@@ -1,20 +1,12 @@
 #include "audit/scan/evaluator.hpp"
 
-#include "text/strings.hpp"
+#include "audit/scan/sql_shape.hpp"
 
 namespace husk::audit {
 namespace {
 
 /// Keeps the recursion within a thread's stack.
 constexpr int max_depth = 1200;
-
-bool starts_as_sql(std::string_view literal) {
-  const std::string word = text::lower(literal.substr(0, literal.find_first_of(" \t\n")));
-  return word.size() < literal.size() &&
-         among<std::string_view>(
-             word, {"select", "insert", "update", "delete", "create", "drop", "alter", "with", "pragma",
-                    "truncate", "replace", "explain", "grant", "show", "merge"});
-}
 
 }  // namespace
 
@@ -61,7 +53,10 @@ Value Evaluator::value_of(const Node& node) {
 Value Evaluator::compute(const Node& node) {
   Value value;
   switch (node.kind) {
-    case Kind::string: return {.shapes = shape::text, .reads_as_sql = starts_as_sql(node.text)};
+    case Kind::string:
+      return {.shapes = shape::text,
+              .reads_as_sql = starts_as_sql(node.text),
+              .takes_values = may_have_placeholder(node.text)};
     case Kind::scalar: return Value::of(shape::scalar);
     case Kind::name:
     case Kind::attribute:
@@ -123,6 +118,13 @@ Value Evaluator::operate(std::string_view operation, const Value& left, const No
     if (left.is(shape::scalar)) return value.as(shape::scalar);
     // A remainder mustn't pass for text, or `i % 2 * other` would take `other` for the count.
     return value.as(shape::text | (left.shapes & shape::scalar));
+  }
+  // A statement object takes only another, a value to bind, or the lambda that lambda_stmt() adds a clause
+  // with.
+  if (operation == "Add" &&
+      (left.is(shape::statement) || right.is(shape::statement) || right_node.kind == Kind::lambda)) {
+    value.merge(right_node.kind == Kind::lambda ? fragments_in(right_node) : right);
+    return value.as(shape::statement);
   }
   value.merge(right);
   if (operation == "Add" && !left.is(shape::container) && !right.is(shape::container) &&

@@ -7,9 +7,10 @@ namespace husk::audit {
 
 enum class LibraryCall {
   unknown,
-  raw,     ///< Takes its first argument as SQL.
-  quotes,  ///< Quotes or binds its arguments.
-  builds,  ///< Builds a statement from expressions, and binds the values in them.
+  raw,      ///< Takes its first argument as SQL.
+  splices,  ///< Puts its first argument into SQL as it is, though it looks like a value.
+  quotes,   ///< Quotes or binds its arguments.
+  builds,   ///< Builds a statement from expressions, and binds the values in them.
   clause,  ///< The same, but an argument is a piece of the statement, so one that can't be traced is a doubt.
 };
 

@@ -2,6 +2,7 @@
 
 #include <iterator>
 
+#include "audit/scan/sql_shape.hpp"
 #include "text/strings.hpp"
 
 namespace husk::audit {
@@ -98,7 +99,9 @@ Project::Project(Sources& sources, Parser& parser) : sources_(sources), parser_(
 
 void Project::index_words(Source& file) {
   const auto lacks = [&](const Files& files) { return files.empty() || files.back() != &file; };
+  Files& with_sql = words_[sql_text].called;
   if (file.module) {
+    with_sql.push_back(&file);
     for (const Node& node : file.module->nodes) {
       Word& word = words_[node.text];
       if (lacks(word.mentioned)) word.mentioned.push_back(&file);
@@ -114,6 +117,7 @@ void Project::index_words(Source& file) {
     if (!is_word_byte(bytes[at])) continue;
     const std::string_view name = word_at(bytes, at);
     const std::string_view before = bytes.substr(0, at);
+    if (lacks(with_sql) && may_open_statement(before, name, bytes.substr(at))) with_sql.push_back(&file);
     at += name.size();
     const std::string_view after = bytes.substr(at);
     if (is_prose(after)) continue;
@@ -161,12 +165,14 @@ void Project::parse(const Files& wanted) {
   if (parsed_ == sources_.files.size()) parser_.begin_closing();
 }
 
-void Project::prefetch_callers(const std::vector<std::string_view>& words) {
+void Project::prefetch_callers(const std::vector<std::string_view>& words,
+                               const std::vector<std::string_view>& also) {
   Files files;
   for (const std::string_view word : std::set(words.begin(), words.end())) {
-    const auto found = words_.find(word);
-    if (found != words_.end())
-      files.insert(files.end(), found->second.called.begin(), found->second.called.end());
+    for (const std::string_view other : also) {
+      const Files found = files_with(&Word::called, word, other);
+      files.insert(files.end(), found.begin(), found.end());
+    }
   }
   parse(files);
 }
@@ -179,19 +185,22 @@ const Mentions& Project::setting(std::string_view attribute, std::string_view al
   return find(&Word::set, settings_, attribute, also);
 }
 
-const Mentions& Project::calling(std::string_view name) {
-  return find(&Word::called, callers_, name, {});
+const Mentions& Project::calling(std::string_view name, std::string_view also) {
+  return find(&Word::called, callers_, name, also);
+}
+
+Project::Files Project::files_with(Files Word::* use, std::string_view word, std::string_view also) const {
+  const auto first = words_.find(word);
+  const auto second = words_.find(also);
+  if (first == words_.end() || (!also.empty() && second == words_.end())) return {};
+  return also.empty() ? first->second.*use : in_both(first->second.*use, second->second.mentioned);
 }
 
 const Mentions& Project::find(Files Word::* use, Answers& answers, std::string_view word,
                               std::string_view also) {
   const auto [entry, added] = answers.try_emplace({std::string(word), std::string(also)});
   if (!added) return entry->second;
-  const auto first = words_.find(word);
-  const auto second = words_.find(also);
-  if (first == words_.end() || (!also.empty() && second == words_.end())) return entry->second;
-  const Files& with_word = first->second.*use;
-  const Files files = also.empty() ? with_word : in_both(with_word, second->second.mentioned);
+  const Files files = files_with(use, word, also);
   parse(files);
   for (Source* file : files) {
     file->needed = true;

@@ -25,8 +25,15 @@ class Project {
  public:
   Project(Sources& sources, Parser& parser);
 
-  /// Parses in one go the files that calling() would for each name.
-  void prefetch_callers(const std::vector<std::string_view>& words);
+  /// Parses in one go the files that calling() would for each name, with any one of `also`.
+  void prefetch_callers(const std::vector<std::string_view>& words,
+                        const std::vector<std::string_view>& also = {""});
+
+  /// The modules that may have a string which starts a statement of SQL.
+  const Mentions& with_sql_text() { return calling(sql_text); }
+
+  /// No name: it stands for such strings, as if they were calls.
+  static constexpr std::string_view sql_text = "<SQL>";
 
   /// The modules that may have `word` as a name, and `also` if that is given.
   const Mentions& mentioning(std::string_view word, std::string_view also = {});
@@ -35,7 +42,7 @@ class Project {
   const Mentions& setting(std::string_view attribute, std::string_view also = {});
 
   /// The same for modules that may call something of this name, or give it another.
-  const Mentions& calling(std::string_view name);
+  const Mentions& calling(std::string_view name, std::string_view also = {});
 
   /// `name` in these modules, and each name that an import or an assignment gives to it.
   std::vector<Spelling> spellings(std::string_view name, const Mentions& start);
@@ -64,6 +71,7 @@ class Project {
   using Answers = std::map<std::pair<std::string, std::string>, Mentions>;
 
   void index_words(Source& file);
+  [[nodiscard]] Files files_with(Files Word::* use, std::string_view word, std::string_view also) const;
   const Mentions& find(Files Word::* use, Answers& answers, std::string_view word, std::string_view also);
   void parse(const Files& wanted);
   void add_neighbours(Files& files);

@@ -18,6 +18,10 @@ Value Evaluator::library_result(LibraryCall kind, const Node& call) {
   if (kind == LibraryCall::raw)
     return value_of(argument(call, 0, {"text", "statement", "value"})).as(shape::statement);
   Value value = Value::of(shape::statement);
+  if (kind == LibraryCall::splices) {
+    const Node& fragment = argument(call, 0, {"field", "opstring"});
+    value.merge(value_of(fragment).spliced(fragment).as(0));
+  }
   for (const Node* part : call.children()) {
     if (part->role == Role::callee) continue;
     value.merge(fragments_in(*part));
@@ -26,6 +30,11 @@ Value Evaluator::library_result(LibraryCall kind, const Node& call) {
     const bool traceable = piece.kind == Kind::call ? piece.child(Role::callee).kind == Kind::name
                                                     : !among(piece.kind, {Kind::attribute, Kind::keyword});
     const bool is_clause = kind == LibraryCall::clause;
+    if (piece.kind == Kind::keyword && among(piece.text, {"where", "index_where"})) {
+      // An upsert takes a string here as SQL.
+      const Value condition = value_of(piece.child(Role::value));
+      if (condition.is(shape::text)) value.merge(condition.as(0));
+    }
     if (piece.kind == Kind::keyword || (!is_clause && !takes_columns(last_name(call)))) continue;
     const Value given = value_of(piece).settled();
     const bool built_text = given.level == Level::spliced && given.is(shape::text);
@@ -41,11 +50,19 @@ Value Evaluator::library_result(LibraryCall kind, const Node& call) {
 Value Evaluator::fragments_in(const Node& expression) {
   Value value = Value::of(shape::statement);
   for (const Node* node = &expression; node < expression.end; ++node) {
+    const LibraryCall named = node->kind == Kind::call
+                                  ? library_call("sqlalchemy." + std::string(last_name(*node)))
+                                  : LibraryCall::unknown;
     if (node->kind == Kind::call && statement_method(last_name(*node)) == LibraryCall::raw) {
       value.merge(spliced_arguments(*node, true));
-    } else if (node->kind == Kind::call &&
-               library_call("sqlalchemy." + std::string(last_name(*node))) == LibraryCall::raw) {
-      value.merge(value_of(argument(*node, 0, {"text"})).as(0));
+    } else if (named == LibraryCall::raw || named == LibraryCall::splices) {
+      value.merge(library_result(named, *node));
+      // That has looked at the arguments, and to do so again at each level would take exponential time.
+      if (named == LibraryCall::splices) node = node->end - 1;
+    } else if (node->kind == Kind::call && last_name(*node) == "getattr" &&
+               last_name(argument(*node, 0)) == "func") {
+      if (!value_of(argument(*node, 1)).constant())
+        value.doubt({node, "chooses a function of the server's by name"});
     } else if (among(node->kind, {Kind::name, Kind::attribute, Kind::call}) && node->role != Role::callee) {
       if (const Value part = value_of(*node); part.may_be(shape::statement)) value.merge(part.as(0));
     }

@@ -1,12 +1,12 @@
 // A Python file's syntax tree, as guest/parse.py sends it.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "audit/among.hpp"
 
 namespace husk::audit {
 
@@ -51,11 +51,6 @@ struct Node {
 };
 
 using Nodes = std::vector<const Node*>;
-
-template <class Item>
-bool among(const Item& item, std::initializer_list<std::type_identity_t<Item>> items) {
-  return std::ranges::find(items, item) != items.end();
-}
 
 /// The guest's number in the first four bytes, or in as many as there are.
 std::uint32_t decode_number(std::string_view bytes);

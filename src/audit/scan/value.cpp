@@ -8,12 +8,13 @@ Value Value::foreign(const Node& node, std::string_view words) {
 
 bool Value::merge(const Value& other) {
   const auto state = [&] {
-    return std::tuple(shapes, level, inputs.size(), loose_keys, reads_as_sql, from_psycopg);
+    return std::tuple(shapes, level, inputs.size(), loose_keys, reads_as_sql, takes_values, from_psycopg);
   };
   const auto before = state();
   shapes |= other.shapes;
   loose_keys |= other.loose_keys;
   reads_as_sql |= other.reads_as_sql;
+  takes_values |= other.takes_values;
   from_psycopg |= other.from_psycopg;
   if (other.level > level) {
     level = other.level;

@@ -63,6 +63,7 @@ struct Value {
   std::vector<Input> inputs{};
   bool loose_keys = false;  ///< A dictionary's keys may not be constant.
   bool reads_as_sql = false;
+  bool takes_values = false;  ///< Some literal in it may have a placeholder.
   bool from_psycopg = false;
 };
 

@@ -89,7 +89,7 @@ async def handed_on(c, loop, threads, retry, user):
     chosen("SELECT " + user)  # concatenated
     first, second = c.execute, print
     first("SELECT " + user)  # concatenated
-    second("SELECT " + user)
+    second("a" + user)
     retry(c.execute, "SELECT 1")  # uncertain
     retry(c.execute, user)
-    retry(c.text, "SELECT " + user)
+    retry(c.text, "a" + user)
