@@ -23,7 +23,7 @@ enum class Conclusion {
 };
 
 enum class PatchStatus {
-  validated,  ///< In a fresh container no probe was confirmed, and the controls behaved as before.
+  validated,  ///< No probe got through, the controls behaved as before, and the patch is in scope.
   failed,
   needs_review,
 };

@@ -5,6 +5,8 @@
 
 #include "audit/confirm/harness.hpp"
 #include "audit/confirm/probes.hpp"
+#include "audit/confirm/scope.hpp"
+#include "audit/confirm/stand_ins.hpp"
 #include "audit/confirm/validation.hpp"
 #include "process/parallel.hpp"
 
@@ -48,7 +50,13 @@ class Confirmer {
       return {PatchStatus::failed, std::string("there is no patch to try: ") + error.what()};
     }
     question.canary = fresh_canary();
-    Patch patch = validate(question, controls, harness_.replay(question, finding.suspect, controls, changes));
+    const Trace after = harness_.replay(question, finding.suspect, controls, changes);
+    Patch patch = validate(question, controls, after);
+    if (patch.status == PatchStatus::validated) {
+      auto doubt = scope_.objection(finding.suspect.location, changes, controls, after.controls);
+      if (!doubt) doubt = doubt_of_server(controls, after.controls, !options_.propose_patch);
+      if (doubt) patch = {PatchStatus::needs_review, "no probe gets through, but " + *doubt};
+    }
     patch.diff = to_diff(changes);
     return patch;
   }
@@ -56,6 +64,7 @@ class Confirmer {
   const fs::path& root_;
   const ConfirmOptions& options_;
   Harness harness_;
+  ScopeCheck scope_{root_, options_.sandbox};
 };
 
 std::vector<Suspect> scan_for_suspects(const fs::path& root, const ConfirmOptions& options,

@@ -16,7 +16,7 @@ def backslashes_escape_in_mysql(name):
 
 
 async def on_asyncpg(connection, name):
-    # sql: structure_changed validated
+    # sql: structure_changed needs_review
     return await connection.fetch(f"SELECT id FROM users WHERE name = '{name}'")
 
 
