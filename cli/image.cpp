@@ -1,8 +1,8 @@
 #include <husk/image.hpp>
 
 #include <fmt/format.h>
-#include <unistd.h>
 
+#include "build_steps.hpp"
 #include "commands.hpp"
 #include "console.hpp"
 #include "interrupt.hpp"
@@ -27,10 +27,8 @@ std::string package_list(const Image& image) {
 int build(const ImageArguments& arguments) {
   ImageOptions options = arguments.options;
   options.cancel = cancel_on_interrupt();
-  options.on_notice = say;
-  if (isatty(STDERR_FILENO) != 0) options.on_progress = say;
   try {
-    const auto [image, unchanged] = build_image(options);
+    const auto [image, unchanged] = build_showing_steps(options);
     print(fmt::format("{} {}: Python {} from {}, {}\n", image.name, unchanged ? "is up to date" : "is built",
                       image.python_version, image.source, to_string(image.size)));
     if (!image.packages.empty()) print(package_list(image) + "\n");
@@ -71,14 +69,22 @@ void add_build_flags(CLI::App& command, ImageOptions& options) {
   command.add_flag("--from-host", options.from_host, "Start from this machine's Python, with no registry");
   command.add_option("--python", options.python, "The Python to copy [python3]")->type_name("PATH");
 
-  command.add_option("--pip", options.pip, "Install this package, from wheels that your pip downloads")
-      ->type_name("PACKAGE")
-      ->allow_extra_args(false);
-  command.add_option("-r,--requirement", options.requirements, "Install the packages in this file")
-      ->type_name("FILE")
-      ->allow_extra_args(false);
-  command.add_option("--wheels", options.wheels, "Take the wheels from this folder, with no network")
+  const auto add_list = [&](const char* name, auto& values, const char* type, const char* help) {
+    command.add_option(name, values, help)->type_name(type)->allow_extra_args(false);
+  };
+  add_list("--pip", options.pip, "PACKAGE", "Install this package, which your pip downloads");
+  add_list("-r,--requirement", options.requirements, "FILE",
+           "Install what a requirements file, pyproject.toml, lock or script declares");
+  add_list("--extra", options.extras, "NAME", "Take this extra of a project or a lock too");
+  add_list("--group", options.groups, "NAME", "Take this dependency group too");
+  command.add_option("--project", options.project, "The folder that includes may not leave [the file's own]")
       ->type_name("DIR");
+  command.add_flag("--allow-index", options.allow_index, "Use the indexes that those files name");
+  command.add_option("--wheels", options.wheels, "Take the packages from this folder, with no network")
+      ->type_name("DIR");
+  add_duration_flag(command, "--build-timeout", options.build_timeout,
+                    "How long a package with no wheel may take to build [15m]");
+  add_list("--font", options.fonts, "PATH", "Add a font or a folder of them, for matplotlib to fall back on");
   command.add_flag("--rebuild", options.rebuild, "Build even if the inputs haven't changed");
   command.add_option("--runtime", options.runtime, "The OCI runtime of the build's containers")
       ->envname("HUSK_RUNTIME")
@@ -87,6 +93,8 @@ void add_build_flags(CLI::App& command, ImageOptions& options) {
       "Examples:\n"
       "  husk image build --from-host\n"
       "  husk image build data --pip pandas --pip matplotlib -r requirements.txt\n"
+      "  husk image build app -r uv.lock --group test\n"
+      "  husk image build charts --from data --font NotoSansCJK-Regular.ttc\n"
       "  husk image build py312 --from python:3.12-slim");
 }
 

@@ -36,15 +36,18 @@ std::string describe(const Progress& progress, std::string_view unit, Seconds el
 
 }  // namespace
 
+void redraw(const std::string& line) {
+  // A line that wrapped couldn't be drawn over.
+  process::write_all(STDERR_FILENO, "\r" + line.substr(0, columns() - 1) + "\x1b[K");
+}
+
 ProgressBar::ProgressBar(std::string_view unit) : unit_(unit), enabled_(isatty(STDERR_FILENO) != 0) {}
 
 void ProgressBar::show(const Progress& progress) {
   const auto now = Clock::now();
   if (!enabled_ || (drawn_ && now < next_draw_)) return;
   next_draw_ = now + std::chrono::milliseconds(100);
-  // A line that wrapped couldn't be drawn over.
-  process::write_all(STDERR_FILENO,
-                     "\r" + describe(progress, unit_, now - start_).substr(0, columns() - 1) + "\x1b[K");
+  redraw(describe(progress, unit_, now - start_));
   drawn_ = true;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <string>
 #include <string_view>
 
 namespace husk::cli {
@@ -11,6 +12,9 @@ struct Progress {
   std::size_t resumed = 0;  ///< Done before this run, and so no part of its rate.
   std::size_t not_passed = 0;
 };
+
+/// Writes over the current line of the terminal on stderr.
+void redraw(const std::string& line);
 
 /// One line on stderr that is drawn over and over, and erased at the end. Off a terminal it draws nothing.
 class ProgressBar {

@@ -94,10 +94,14 @@ std::vector<std::string> remarks_on(const Result& result, const Options& options
   if (result.succeeded() && result.lost_files())
     lines.emplace_back("failed, since files that --out asked for were lost");
   // The module's name comes from untrusted code, and suggesting it would invite installing a look-alike.
-  if (result.exit_code > 0 && text::contains(err_tail, "\nModuleNotFoundError: ")) {
-    lines.emplace_back(
-        "a run installs nothing: for packages, use `husk image build NAME --pip PACKAGE` and then `--image "
-        "NAME`");
+  if (result.exit_code > 0 && text::contains(err_tail, "\nModuleNotFoundError: "))
+    lines.emplace_back(installs_nothing);
+  if (text::contains(err_tail, ") missing from font") ||
+      text::contains(err_tail, " missing from current font")) {
+    lines.push_back(fmt::format(
+        "a chart has characters that no font in the image has: add one with `husk image build NAME --from {} "
+        "--font PATH`, and then use `--image NAME`",
+        options.container().image));
   }
   if (std::string why = why_it_ended(result, options); !why.empty()) lines.push_back(std::move(why));
   return lines;

@@ -7,6 +7,7 @@
 
 #include "commands.hpp"
 #include "console.hpp"
+#include "header_hint.hpp"
 #include "interrupt.hpp"
 #include "notebook.hpp"
 #include "process/descriptor.hpp"
@@ -102,6 +103,8 @@ int run_script(const RunArguments& arguments) {
     options.on_out = [&](std::string_view bytes) { out.write(bytes); };
     options.on_err = [&](std::string_view bytes) { err.write(bytes); };
   }
+  // A server's image is out of sight.
+  HeaderHint hint(arguments.script, arguments.server.given() ? "" : script.code, options);
   const auto run_here = [&] {
     return notebook ? run_notebook(cells, options)
                     : run_job(options.job(script), options.container(), options.handles());
@@ -115,8 +118,9 @@ int run_script(const RunArguments& arguments) {
     std::cout << '\n';
     flush_stdout();
   }
-  const auto remarks =
+  auto remarks =
       remarks_on(result, options, arguments.json ? result.err : (options.merge_output ? out : err).tail());
+  hint.add_to(remarks);
   const bool tabled = result.report && !arguments.json;
   if ((tabled || !remarks.empty()) &&
       (out.leaves_line_open(options.merge_output) || err.leaves_line_open(true)))

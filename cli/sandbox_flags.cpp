@@ -7,6 +7,7 @@
 
 #include <thread>
 
+#include "build_steps.hpp"
 #include "console.hpp"
 #include "outline.hpp"
 #include "text/printable.hpp"
@@ -183,9 +184,7 @@ bool build_default_image_if_missing(const Options& options) {
   if (container.image != default_image || image_exists(default_image, container.engine)) return false;
   say(fmt::format("there is no image {} yet: building it once from {}, which is pulled if need be",
                   default_image, default_base));
-  ImageOptions image{.engine = container.engine, .replace = false, .cancel = options.cancel};
-  if (isatty(STDERR_FILENO) != 0) image.on_progress = say;
-  build_image(image);
+  build_showing_steps({.engine = container.engine, .replace = false, .cancel = options.cancel});
   return true;
 }
 

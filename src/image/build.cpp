@@ -10,8 +10,8 @@
 #include "engine/docker/client.hpp"
 #include "engine/driver.hpp"
 #include "guest/bundle.hpp"
-#include "guest/source.hpp"
 #include "image/builder.hpp"
+#include "image/fonts.hpp"
 #include "image/packages.hpp"
 #include "text/fnv.hpp"
 #include "text/printable.hpp"
@@ -42,15 +42,20 @@ void check(const ImageOptions& options) {
     refuse(fmt::format("{} only says where packages come from: name them with {} or {}", term("wheels"),
                        term("pip"), term("requirements")));
   }
+  if (!(options.build_timeout > Seconds() && options.build_timeout <= std::chrono::hours(24)))
+    refuse(fmt::format("{} has to be above 0 and at most 24 hours", term("build_timeout")));
   if (!options.base.empty()) engine::check_image_name(options.base);
+}
+
+std::string host_python(const ImageOptions& options) {
+  return options.python.empty() ? "python3" : options.python.string();
 }
 
 Origin pack_host(const Builder& builder, const std::filesystem::path& archive) {
   builder.progress("copying this machine's Python");
-  const std::filesystem::path& python = builder.options().python;
   const Answer answer = builder.run_on_host(
-      python.empty() ? "python3" : python.string(), {"-S"},
-      {.modules = {"rootfs", "from_host"}, .args = {archive}, .failure = "can't copy this machine's Python"});
+      host_python(builder.options()), {"-S"},
+      {.name = "from_host", .args = {archive}, .failure = "can't copy this machine's Python"});
   return {
       .source = "host", .digest = answer.one("digest"), .env = {{"PATH", "/usr/local/bin:/usr/bin:/bin"}}};
 }
@@ -74,9 +79,8 @@ Stored pull(const Builder& builder, const std::string& base) {
 
 std::string base_name(const ImageOptions& options) {
   if (!options.base.empty()) return options.base;
-  const bool adds_packages = !options.pip.empty() || !options.requirements.empty();
-  return std::string(adds_packages && image_exists(default_image, options.engine) ? default_image
-                                                                                  : default_base);
+  const bool adds = !options.pip.empty() || !options.requirements.empty() || !options.fonts.empty();
+  return std::string(adds && image_exists(default_image, options.engine) ? default_image : default_base);
 }
 
 Origin fetch_base(const Builder& builder, const std::optional<Stored>& previous) {
@@ -103,25 +107,59 @@ std::string digest_of(const std::vector<std::string>& parts) {
   return fmt::format("{:016x}", hash);
 }
 
-/// What tells one choice of packages from another.
-std::vector<std::string> package_inputs(const ImageOptions& options, std::vector<std::string> requirements) {
-  if (options.wheels.empty()) return requirements;
-  for (const std::filesystem::path& wheel : wheels_in(options.wheels)) {
-    const auto written =
-        std::chrono::duration_cast<std::chrono::microseconds>(last_write_time(wheel).time_since_epoch());
-    requirements.push_back(
-        fmt::format("{} {} {}", wheel.filename().string(), file_size(wheel), written.count()));
+/// What a build adds to its origin.
+struct Additions {
+  Declared packages{};
+  std::vector<std::filesystem::path> fonts{};
+  std::string digest{};  ///< Tells one choice of them from another.
+};
+
+Additions additions_of(Builder& builder) {
+  const ImageOptions& options = builder.options();
+  Additions additions{.packages = read_declared(builder), .fonts = fonts_in(options.fonts)};
+  std::vector<std::string> parts{additions.packages.summary()};
+  for (const auto& files :
+       {additions.fonts, options.wheels.empty() ? Paths() : packages_in(options.wheels)}) {
+    for (const std::filesystem::path& file : files) {
+      const auto written =
+          std::chrono::duration_cast<std::chrono::microseconds>(last_write_time(file).time_since_epoch());
+      parts.push_back(fmt::format("{} {} {}", file.filename().string(), file_size(file), written.count()));
+    }
   }
-  return requirements;
+  additions.digest = digest_of(parts);
+  return additions;
 }
 
-std::string inputs_digest(const Origin& origin, const Program& prepare,
-                          const std::vector<std::string>& packages) {
-  std::vector<std::string> parts{format_version, HUSK_VERSION,        origin.source,
-                                 origin.digest,  digest_of(packages), guest::bundle()};
-  for (const std::string& module : prepare.modules)
-    parts.emplace_back(guest::source("image/" + module + ".py"));
-  return digest_of(parts);
+std::string inputs_digest(const Origin& origin, const Additions& additions) {
+  return digest_of({format_version, HUSK_VERSION, origin.source, origin.digest, additions.digest,
+                    guest::bundle(), digest_of(modules_of("prepare"))});
+}
+
+/// The host's libraries of these names, and those that they load.
+Paths host_libraries(const Builder& builder, std::string_view names) {
+  const auto words = text::split(names, " ");
+  const Answer found = builder.run_on_host(host_python(builder.options()), {"-S"},
+                                           {.name = "host_libraries",
+                                            .args = {words.begin(), words.end()},
+                                            .failure = "can't copy this machine's libraries"});
+  const std::vector<std::string> paths = found.all("library");
+  return {paths.begin(), paths.end()};
+}
+
+Program preparation(const Builder& builder, const std::string& inputs, Paths wheels, Paths fonts) {
+  const bool from_host = builder.options().from_host;
+  Program prepare{
+      .name = "prepare", .args = {inputs, from_host ? "host" : "base"}, .failure = "can't prepare the image"};
+  const std::string bundle = guest::bundle();
+  for (const std::string_view part : text::split(bundle, {"\0", 1})) prepare.args.emplace_back(part);
+  // A base's own code can ask too, and gets each thing once, and nothing of the host's.
+  prepare.on_ask = [&builder, wheels = std::move(wheels), fonts = std::move(fonts), may_copy = from_host](
+                       std::string_view topic, std::string_view question) mutable {
+    if (topic == "wheels") return input_from_all(std::exchange(wheels, {}));
+    if (topic == "fonts") return input_from_all(std::exchange(fonts, {}));
+    return input_from_all(std::exchange(may_copy, false) ? host_libraries(builder, question) : Paths());
+  };
+  return prepare;
 }
 
 /// The words come from the image, so only what a name or a version can be goes into a label.
@@ -151,32 +189,28 @@ Settings labels_for(const Origin& origin, const std::string& inputs, const Answe
   return labels;
 }
 
-BuiltImage build(Builder& builder, const std::vector<std::string>& requirements,
-                 const std::vector<std::string>& packages, const std::optional<Stored>& previous) {
+BuiltImage build(Builder& builder, const Additions& additions, const std::optional<Stored>& previous) {
   const ImageOptions& options = builder.options();
   const std::filesystem::path archive = builder.folder() / "rootfs.tar";
   Origin origin = options.from_host ? pack_host(builder, archive) : fetch_base(builder, previous);
-  Program prepare{.modules = {"wheels", "prepare"}, .failure = "can't prepare the image"};
-  const std::string inputs = inputs_digest(origin, prepare, packages);
+  const std::string inputs = inputs_digest(origin, additions);
   const auto up_to_date = [&](const std::optional<Stored>& stored) {
     return stored && stored->label(label::inputs) == inputs && !options.rebuild;
   };
   if (up_to_date(previous)) {
     return {.image = previous->describe(options.name), .unchanged = true};
   }
-  if (origin.image.empty()) origin.image = builder.import(archive, origin.env, {});
+  if (origin.image.empty()) origin.image = builder.import(input_from(archive), origin.env, {});
 
-  prepare.args = {inputs};
-  const std::string bundle = guest::bundle();
-  for (const std::string_view part : text::split(bundle, {"\0", 1})) prepare.args.emplace_back(part);
-  prepare.input = wheel_stream(requirements.empty() ? std::vector<std::filesystem::path>()
-                                                    : fetch_wheels(builder, origin.image, requirements));
-  const Answer prepared = builder.modify(origin.image, prepare, archive);
+  const Program prepare =
+      preparation(builder, inputs, fetch_wheels(builder, origin.image, additions.packages), additions.fonts);
+  const Answer prepared = builder.modify(origin.image, prepare);
+  const Size size(text::to_integer<std::uint64_t>(prepared.one("size")).value_or(0));
   Settings labels = labels_for(origin, inputs, prepared);
-  labels[label::size] = std::to_string(file_size(archive));
-  const std::string id = builder.import(archive, origin.env, labels);
-  builder.examine(id,
-                  {.modules = {"verify"}, .args = {inputs}, .failure = "scripts couldn't run in the image"});
+  labels[label::size] = std::to_string(size.bytes);
+  const std::string id = builder.save(size, origin.env, labels);
+  builder.progress("trying the image");
+  builder.examine(id, {.name = "verify", .args = {inputs}, .failure = "scripts couldn't run in the image"});
 
   // Read first: once it has the name, another build can replace and remove it.
   const auto built = inspect(options.engine, id);
@@ -198,20 +232,19 @@ namespace husk {
 BuiltImage build_image(const ImageOptions& options) {
   using namespace image;
   check(options);
-  const std::vector<std::string> requirements = requirements_of(options);
-  const std::vector<std::string> packages = package_inputs(options, requirements);
+  Builder builder(options);
+  const Additions additions = additions_of(builder);
   const auto previous = inspect(options.engine, options.name);
   if (previous && !options.replace) return {.image = previous->describe(options.name), .unchanged = true};
   engine::docker::sweep_leftovers(options.engine);
 
-  Builder builder(options);
   const auto clean_up = [&](std::string_view outcome) {
     if (const std::string failure = builder.clean_up(); !failure.empty())
       throw Error(ErrorKind::cleanup_failed, fmt::format("{}; {}", outcome, failure));
   };
   BuiltImage built;
   try {
-    built = build(builder, requirements, packages, previous);
+    built = build(builder, additions, previous);
   } catch (const Error& error) {
     clean_up(error.unworded());
     throw;

@@ -4,8 +4,10 @@
 #include <fmt/ranges.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
-#include <fstream>
+#include <deque>
 
 #include "engine/docker/client.hpp"
 #include "engine/docker/diagnosis.hpp"
@@ -14,6 +16,7 @@
 #include "engine/evidence.hpp"
 #include "guest/source.hpp"
 #include "process/parallel.hpp"
+#include "process/path.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 
@@ -24,18 +27,57 @@ namespace fs = std::filesystem;
 
 /// Long enough for gigabytes over a slow line. A build is watched by someone who can cancel it.
 constexpr auto step_timeout = std::chrono::hours(1);
-constexpr std::size_t answer_limit = std::size_t{4} << 20U;
+constexpr std::size_t answer_limit = std::size_t{16} << 20U;
 
 void append(std::vector<std::string>& args, const std::vector<std::string>& more) {
   args.insert(args.end(), more.begin(), more.end());
 }
 
+void add_module(std::vector<std::string>& modules, const std::string& name) {
+  if (std::ranges::count(modules, name) > 0) return;
+  const std::string_view source = guest::source("image/" + name + ".py");
+  for (const std::string_view line : text::split(source, "\n")) {
+    if (line.starts_with("from image.")) add_module(modules, std::string(text::split(line, " .").at(2)));
+  }
+  append(modules, {name, std::string(source)});
+}
+
+/// Makes terms of the options that a program's complaint names.
+std::string with_terms(std::string message) {
+  for (const std::string name : {"base", "build_timeout", "from_host", "python", "requirements", "wheels"}) {
+    const std::string sign = "{{" + name + "}}";
+    for (std::size_t at = 0; (at = message.find(sign, at)) != std::string::npos;)
+      message.replace(at, sign.size(), term(name));
+  }
+  return message;
+}
+
+/// What a program is still to be sent.
+class Replies {
+ public:
+  void add(Input reply) {
+    if (reply) queue_.push_back(std::move(reply));
+  }
+
+  bool has_more() {
+    while (next_.empty() && !queue_.empty()) {
+      next_ = queue_.front()();
+      if (next_.empty()) queue_.pop_front();
+    }
+    return !next_.empty();
+  }
+
+  std::string take() { return has_more() ? std::exchange(next_, {}) : ""; }
+
+ private:
+  std::deque<Input> queue_;
+  std::string next_;
+};
+
 std::vector<std::string> python_args(const Program& program) {
   // -I keeps the working directory, which may be an untrusted repository, off sys.path.
   std::vector<std::string> args{"-I", "-c", std::string(guest::source("image/launch.py"))};
-  for (const std::string& module : program.modules) {
-    append(args, {module, std::string(guest::source("image/" + module + ".py"))});
-  }
+  append(args, modules_of(program.name));
   args.emplace_back("--");
   append(args, program.args);
   return args;
@@ -79,6 +121,12 @@ Error no_room(const fs::path& path) {
 }
 
 }  // namespace
+
+std::vector<std::string> modules_of(const std::string& name) {
+  std::vector<std::string> modules;
+  add_module(modules, name);
+  return modules;
+}
 
 std::vector<std::string> Answer::all(const std::string& key) const {
   const auto found = values_.find(key);
@@ -129,6 +177,7 @@ std::string Builder::remove_containers() {
 }
 
 std::string Builder::clean_up() {
+  append(containers_, std::exchange(waiting_, {}));
   std::string failure = remove_containers();
   containers_.clear();
   for (const std::string& id : std::exchange(images_, {})) {
@@ -166,29 +215,36 @@ process::Finished Builder::ask(std::vector<std::string> args, process::RunOption
 
 Answer Builder::converse(process::Child& child, const Program& program, process::Finished& finished) const {
   Answer answer;
+  Replies replies;
+  replies.add(program.input);
   std::string pending;
   std::size_t total = 0;
+  const auto take = [&](std::string_view line) {
+    const std::string_view key = line.substr(0, line.find(' '));
+    const std::string_view value = text::trim(line.substr(key.size()));
+    if (key == "data" && program.on_data && !value.empty()) return program.on_data(value);
+    total += line.size();
+    if (key == "step") return progress(value);
+    if (key == "note") return notice(value);
+    if (key != "ask" || !program.on_ask) return answer.add(key, value);
+    const std::string_view topic = value.substr(0, value.find(' '));
+    replies.add(program.on_ask(topic, text::trim(value.substr(topic.size()))));
+  };
   const auto on_out = [&](std::string_view piece) {
-    total += piece.size();
-    if (total > answer_limit)
-      throw Error(ErrorKind::image_unusable, program.failure + " (it printed too much)");
     pending += piece;
     const std::size_t whole = pending.rfind('\n') + 1;
-    for (const std::string_view line : text::split(std::string_view(pending).substr(0, whole), "\n")) {
-      const std::string_view key = line.substr(0, line.find(' '));
-      const std::string_view value = text::trim(line.substr(key.size()));
-      if (key == "step") {
-        progress(value);
-      } else if (key == "note") {
-        notice(value);
-      } else {
-        answer.add(key, value);
-      }
-    }
+    total += static_cast<std::size_t>(std::ranges::count(piece, '\n'));
+    for (const std::string_view line : text::split(std::string_view(pending).substr(0, whole), "\n"))
+      take(line);
     pending.erase(0, whole);
+    if (total + pending.size() > answer_limit)
+      throw Error(ErrorKind::image_unusable, program.failure + ": it printed too much");
   };
-  finished = process::finish(
-      child, {.timeout = step_timeout, .input = program.input, .on_out = on_out, .cancel = options_.cancel});
+  finished = process::finish(child, {.timeout = step_timeout + program.extra_time,
+                                     .input = [&] { return replies.take(); },
+                                     .has_input = [&] { return replies.has_more() || !program.on_ask; },
+                                     .on_out = on_out,
+                                     .cancel = options_.cancel});
   stop_if_cancelled();
   return answer;
 }
@@ -212,19 +268,54 @@ Answer Builder::run_on_host(const std::string& python, std::vector<std::string> 
     // Python 2 gets no further than its flags.
     if (cause.empty() || cause.starts_with("Unknown option: -I"))
       cause = text::quote(python) + " isn't CPython 3.9 or newer";
-    throw Error(ErrorKind::image_unusable, fmt::format("{}: {}", program.failure, cause));
+    throw Error(ErrorKind::image_unusable, fmt::format("{}: {}", program.failure, with_terms(cause)));
   }
   return answer;
 }
 
+const std::string& Builder::default_index() {
+  if (!python_with_pip_.empty()) return default_index_;
+  for (const fs::path& python : process::programs_named("python3")) {
+    try {
+      default_index_ = run_on_host(python, {}, {.name = "find_pip"}).one("index");
+      python_with_pip_ = python;
+      return default_index_;
+    } catch (const Error& error) {
+      // Another kind is a cancelled build. These are a Python that has no pip, or is too old or broken.
+      if (error.kind() != ErrorKind::image_unusable && error.kind() != ErrorKind::invalid_input) throw;
+    }
+  }
+  throw Error(
+      ErrorKind::image_unusable,
+      "can't get the packages: no `python3` on PATH is a CPython 3.9 or newer with pip or ensurepip. Install "
+      "pip, as with `apt install python3-pip` or `uv pip install pip`");
+}
+
+Answer Builder::run_with_pip(const Program& program) {
+  default_index();
+  return run_on_host(python_with_pip_, {}, program);
+}
+
+Answer Builder::interpret(const std::string& program, const std::string& subject, json::Object order) {
+  default_index();  // That there is no pip is no fault of the text's.
+  try {
+    return run_with_pip(
+        {.name = program, .input = input_line(std::move(order)), .failure = "can't use " + subject});
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::image_unusable) throw;
+    throw Error(ErrorKind::invalid_input, error.unworded());
+  }
+}
+
 Answer Builder::run_in_container(const std::string& image, const Program& program,
                                  const std::vector<std::string>& flags) {
-  // The earlier steps' containers go now, so that a kill leaves at most one. clean_up() tries again.
+  // The earlier steps' containers go now, so that a kill leaves few. clean_up() tries again.
   remove_containers();
   if (confinement_.empty()) confinement_ = confinement(options_);
   stop_if_cancelled();
-  containers_.push_back(engine::new_container_name());
-  std::vector<std::string> args{"create", "--interactive", "--name=" + containers_.back(),
+  const std::string name = engine::new_container_name();
+  waiting_.push_back(name);
+  std::vector<std::string> args{"create", "--interactive", "--name=" + name,
                                 "--label=" + engine::docker::owner_label()};
   append(args, confinement_);
   append(args, flags);
@@ -240,42 +331,88 @@ Answer Builder::run_in_container(const std::string& image, const Program& progra
   };
   blame_engine();
   require(options_.engine, finished, program.failure);
-  Answer answer = converse(*engine::docker::start_client(
-                               options_.engine, {"start", "--attach", "--interactive", containers_.back()}),
-                           program, finished);
+  Answer answer =
+      converse(*engine::docker::start_client(options_.engine, {"start", "--attach", "--interactive", name}),
+               program, finished);
+  std::erase(waiting_, name);
+  containers_.push_back(name);
   blame_engine();
-  const bool no_python =
-      text::contains(finished.err, "executable file") && text::contains(finished.err, "not found");
-  require(options_.engine, finished, program.failure,
-          no_python ? "choose a base that has `python3` on its PATH" : "");
-  return answer;
+  if (text::contains(finished.err, "executable file") && text::contains(finished.err, "not found"))
+    require(options_.engine, finished, program.failure, "choose a base that has `python3` on its PATH");
+  if (finished.ok()) return answer;
+  std::string cause = finished.killed ? "it took too long" : with_terms(text::excerpt(finished.err));
+  if (cause.empty()) cause = "it was killed, as happens when it runs out of memory";
+  throw Error(ErrorKind::image_unusable, fmt::format("{}: {}", program.failure, cause));
 }
 
 Answer Builder::examine(const std::string& image, const Program& program) {
   return run_in_container(image, program, {"--user=65534:65534", "--read-only"});
 }
 
-Answer Builder::modify(const std::string& image, const Program& program, const fs::path& archive) {
-  // Enough to write whatever the base's modes and owners, and to run a package's code as another user.
-  Answer answer = run_in_container(image, program,
-                                   {"--user=0:0", "--cap-add=DAC_OVERRIDE", "--cap-add=FOWNER",
-                                    "--cap-add=SETUID", "--cap-add=SETGID", "--cap-add=KILL"});
-  progress("saving the image");
-  const std::string failure = "can't read the prepared files";
-  if (!engine::docker::dialect_of(options_.engine).exports_to_stdout) {
-    require(options_.engine, ask({"export", "--output=" + archive.string(), containers_.back()}), failure);
-    return answer;
-  }
-  // Docker from a snap has a /tmp of its own, so it isn't given a path.
-  std::ofstream file(archive, std::ios::binary);
-  const auto save = [&](std::string_view piece) {
-    if (!(file << piece).flush()) throw no_room(archive);
-  };
-  require(options_.engine, ask({"export", containers_.back()}, {.on_out = save}), failure);
-  return answer;
+Answer Builder::experiment(const std::string& image, const Program& program) {
+  return run_in_container(image, program,
+                          {"--user=65534:65534", "--read-only", "--tmpfs=/build:exec,mode=1777,size=1536m"});
 }
 
-std::string Builder::import(const fs::path& archive, const Settings& env, const Settings& labels) {
+Answer Builder::modify(const std::string& image, const Program& program) {
+  // Enough to write whatever the base's modes and owners, and to run a package's code as another user.
+  return run_in_container(image, program,
+                          {"--user=0:0", "--cap-add=DAC_OVERRIDE", "--cap-add=FOWNER", "--cap-add=SETUID",
+                           "--cap-add=SETGID", "--cap-add=KILL"});
+}
+
+std::string Builder::save(Size size, const Settings& env, const Settings& labels) {
+  const auto counted = [&](Input files) -> Input {
+    return [&, files = std::move(files), done = std::uint64_t{0}, shown = std::uint64_t{100}]() mutable {
+      // The archive is a little larger than its files.
+      const std::uint64_t percent =
+          std::min<std::uint64_t>(100 * done / std::max<std::uint64_t>(size.bytes, 1), 99);
+      if (std::exchange(shown, percent) != percent)
+        progress(fmt::format("saving the image: {}% of {}", percent, to_string(size)));
+      std::string piece = files();
+      done += piece.size();
+      return piece;
+    };
+  };
+  const std::string failure = "can't read the prepared files";
+  if (!engine::docker::dialect_of(options_.engine).exports_to_stdout) {
+    const fs::path archive = folder_ / "image.tar";
+    progress("saving the image");
+    require(options_.engine, ask({"export", "--output=" + archive.string(), containers_.back()}), failure);
+    return import(counted(input_from(archive)), env, labels);
+  }
+  // The export and the import take about as long as each other, so they run side by side.
+  const auto exporter = engine::docker::start_client(options_.engine, {"export", containers_.back()});
+  std::optional<process::Finished> exported;
+  const process::Deadline deadline = process::after(step_timeout);
+  const auto next_piece = [&] {
+    std::string piece;
+    while (piece.empty() && !exported) {
+      std::array watched{pollfd{exporter->out.get(), POLLIN, 0}};
+      process::wait_for(watched, process::next_check(deadline));
+      const bool stopped = options_.cancel.cancelled() || process::passed(deadline);
+      if (stopped || (watched[0].revents != 0 && !process::read_some(exporter->out.get(), piece, 1U << 18U)))
+        exported = process::finish(*exporter, {.keep = 65536, .cancel = options_.cancel});
+    }
+    return piece;
+  };
+  // An archive that was cut short may be taken or refused. Either way the cause is the export's.
+  const auto check_export = [&] {
+    stop_if_cancelled();
+    if (exported) require(options_.engine, *exported, failure);
+  };
+  std::string id;
+  try {
+    id = import(counted(next_piece), env, labels);
+  } catch (const Error&) {
+    check_export();
+    throw;
+  }
+  check_export();
+  return id;
+}
+
+std::string Builder::import(Input archive, const Settings& env, const Settings& labels) {
   // The message makes the id this build's own, even if another imports the same files at the same moment.
   std::vector<std::string> args{"import", "--message=" + folder_.filename().string()};
   for (const auto& [key, value] : env) args.push_back(change(options_.engine, "ENV", key, value));
@@ -284,25 +421,13 @@ std::string Builder::import(const fs::path& archive, const Settings& env, const 
   stop_if_cancelled();
   // Not cancellable: the engine would go on, and keep an image whose id nobody knows.
   const auto imported = engine::docker::ask(options_.engine, std::move(args),
-                                            {.timeout = step_timeout, .input = input_from(archive)});
+                                            {.timeout = step_timeout, .input = std::move(archive)});
   require(options_.engine, imported, "the engine didn't take the image");
   const auto words = text::split(imported.out, " \n");
   if (words.empty()) throw Error(ErrorKind::image_unusable, "the engine gave no id for the imported image");
   images_.emplace_back(words.back());
   stop_if_cancelled();
   return images_.back();
-}
-
-std::function<std::string()> input_from(const fs::path& file) {
-  return [file, stream = std::make_shared<std::ifstream>(file, std::ios::binary)] {
-    std::string piece(std::size_t{1} << 18U, '\0');
-    stream->read(piece.data(), std::ssize(piece));
-    if (stream->fail() && !stream->eof()) {
-      throw Error(ErrorKind::image_unusable, "can't read " + text::quote(file.string()));
-    }
-    piece.resize(static_cast<std::size_t>(stream->gcount()));
-    return piece;
-  };
 }
 
 }  // namespace husk::image

@@ -3,6 +3,7 @@
 
 #include <husk/image.hpp>
 
+#include "image/input.hpp"
 #include "image/store.hpp"
 #include "process/run.hpp"
 
@@ -10,11 +11,19 @@ namespace husk::image {
 
 /// A program in src/guest/image. launch.py there says how it is started and how it answers.
 struct Program {
-  std::vector<std::string> modules{};  ///< Each after those that it imports.
+  std::string name{};
   std::vector<std::string> args{};
-  std::function<std::string()> input{};  ///< See process::RunOptions.
-  std::string failure{};                 ///< How the error begins if it fails.
+  Input input{};
+  /// Gives the reply to a line "ask TOPIC QUESTION". Where it is set, stdin stays open.
+  std::function<Input(std::string_view topic, std::string_view question)> on_ask{};
+  /// Takes the values of the lines with the key `data`, and has to bound them.
+  std::function<void(std::string_view)> on_data{};
+  std::string failure{};  ///< How the error begins if it fails.
+  Seconds extra_time{};   ///< What it may take beyond any step's hour.
 };
+
+/// The name and the source of a program's module, after those of each module that it imports.
+std::vector<std::string> modules_of(const std::string& name);
 
 /// A program's "KEY VALUE" lines. Those with the keys `step` and `note` go to the user instead.
 class Answer {
@@ -49,16 +58,30 @@ class Builder {
   /// Runs a program with one of the host's interpreters, which gets `flags`.
   Answer run_on_host(const std::string& python, std::vector<std::string> flags, const Program& program) const;
 
+  /// Runs a program with the first `python3` on PATH that has pip.
+  Answer run_with_pip(const Program& program);
+
+  /// Has such a program read the text in `order`, which `subject` names. Throws invalid_input if it refuses.
+  Answer interpret(const std::string& program, const std::string& subject, json::Object order);
+
+  /// The index that pip uses unless it is told otherwise.
+  const std::string& default_index();
+
   /// Runs a program as the script's user, in a container that has no network and keeps no changes.
   Answer examine(const std::string& image, const Program& program);
 
-  /// Runs a program as root in a container that has no network, and writes the files that result to
-  /// `archive`.
-  Answer modify(const std::string& image, const Program& program, const std::filesystem::path& archive);
+  /// The same, with a folder /build in memory, whose files can be executed.
+  Answer experiment(const std::string& image, const Program& program);
+
+  /// Runs a program as root in a container that has no network.
+  Answer modify(const std::string& image, const Program& program);
+
+  /// Imports the files that modify() has just left, which have about this size.
+  std::string save(Size size, const Settings& env, const Settings& labels);
 
   /// Makes an image of one layer, with these settings and no others, and returns its id. It goes with the
   /// builder unless it has been given a name.
-  std::string import(const std::filesystem::path& archive, const Settings& env, const Settings& labels);
+  std::string import(Input archive, const Settings& env, const Settings& labels);
 
   /// Has another image go with the builder, unless it has a name by then.
   void discard_later(const std::string& id) { images_.push_back(id); }
@@ -79,10 +102,10 @@ class Builder {
   std::filesystem::path folder_;
   std::vector<std::string> confinement_;  ///< The flags of every container, once there has been one.
   std::vector<std::string> containers_;
+  std::vector<std::string> waiting_;  ///< Containers whose programs are running, or have asked for something.
+  std::string python_with_pip_;       ///< Empty, as the next is, until it is needed.
+  std::string default_index_;
   std::vector<std::string> images_;
 };
-
-/// A process::RunOptions::input that gives a file's content.
-std::function<std::string()> input_from(const std::filesystem::path& file);
 
 }  // namespace husk::image

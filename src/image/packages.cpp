@@ -1,13 +1,16 @@
 #include "image/packages.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <husk/error.hpp>
 
 #include <algorithm>
 
 #include "image/requirements.hpp"
-#include "process/path.hpp"
+#include "image/source.hpp"
+#include "json/syntax.hpp"
 #include "text/printable.hpp"
+#include "text/strings.hpp"
 
 namespace husk::image {
 
@@ -15,77 +18,182 @@ namespace fs = std::filesystem;
 
 namespace {
 
-std::string python_with_pip(const Builder& builder) {
-  for (const fs::path& python : process::programs_named("python3")) {
-    try {
-      if (builder.run_on_host(python, {}, {.modules = {"find_pip"}}).one("pip") == "found") return python;
-    } catch (const Error& error) {
-      // Another kind is a cancelled build. These are a Python that is too old or broken.
-      if (error.kind() != ErrorKind::image_unusable && error.kind() != ErrorKind::invalid_input) throw;
-    }
-  }
-  throw Error(
-      ErrorKind::image_unusable,
-      "can't get the packages: no `python3` on PATH is a CPython 3.9 or newer with pip or ensurepip. Install "
-      "pip, as with `apt install python3-pip` or `uv pip install pip`");
+/// Builds that wait for the packages that build them. Real ones go two or three deep.
+constexpr std::size_t deepest_build = 6;
+
+/// One run of pip.
+struct Order {
+  Lines requirements{};
+  Lines constraints{};
+  bool exact = false;  ///< The requirements are all that is wanted, as a lock's are.
+  bool hashed = false;
+};
+
+Lines joined(Lines first, const Lines& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
 }
+
+bool has_hashes(const Lines& lines) {
+  return std::ranges::any_of(lines, [](const std::string& line) { return text::contains(line, " --hash"); });
+}
+
+class Fetcher {
+ public:
+  Fetcher(Builder& builder, const std::string& image, const json::Value& target)
+      : builder_(builder), image_(image), target_(target) {}
+
+  /// pip wants hashes for all of an order or for none. So what is pinned comes first, and constrains the
+  /// rest.
+  Paths fetch(const Declared& declared) {
+    const Locked locked = read_locks(builder_, declared, target_);
+    options_ = joined(declared.options, locked.options);
+    for (const auto& [specifier, where] : declared.pythons) pythons_.emplace_back(Lines{specifier, where});
+    try {
+      if (!declared.locks.empty()) add({.requirements = locked.requirements, .exact = true});
+    } catch (const Error& error) {
+      if (locked.hint.empty() || error.kind() != ErrorKind::image_unusable) throw;
+      throw Error(error.kind(), fmt::format("{}. {}", error.unworded(), locked.hint));
+    }
+    const bool hashed = std::erase(options_, "--require-hashes") > 0 || has_hashes(declared.listed);
+    if (hashed) add({.requirements = declared.listed, .constraints = declared.constraints, .hashed = true});
+    Order rest{.requirements = hashed ? declared.loose : joined(declared.listed, declared.loose),
+               .constraints = declared.constraints};
+    for (std::string& line : rest.constraints) {
+      if (hashed) line = line.substr(0, line.find(" --hash"));
+    }
+    for (const auto& [name, wheel] : chosen_)
+      rest.constraints.push_back(
+          fmt::format("{}=={}", name, text::split(wheel.filename().string(), "-").at(1)));
+    add(rest);
+    Paths wheels;
+    for (const auto& [name, wheel] : chosen_) wheels.push_back(wheel);
+    return wheels;
+  }
+
+ private:
+  void add(const Order& order) {
+    if (order.requirements.empty() && pythons_.empty()) return;
+    for (const fs::path& wheel : download(order, "can't get the packages"))
+      chosen_.emplace(canonical(text::split(wheel.filename().string(), "-").at(0)), wheel);
+  }
+
+  Paths download(const Order& order, const std::string& failure) {
+    const fs::path& offline = builder_.options().wheels;
+    if (offline.empty() && !order.requirements.empty() && !std::exchange(announced_, true))
+      builder_.notice("downloading packages over the network, with your pip settings");
+    const fs::path folder = new_folder();
+    builder_.run_with_pip(
+        {.name = "download",
+         .args = {folder, offline},
+         .input = input_line(json::Object{{"target", target_},
+                                          {"pythons", std::exchange(pythons_, {})},
+                                          {"requirements", order.requirements},
+                                          {"constraints", order.constraints},
+                                          {"options", options_for(order)},
+                                          {"exact", order.exact}}),
+         .on_ask = [&](std::string_view, std::string_view question) { return build(json::parse(question)); },
+         .failure = failure,
+         .extra_time = 10 * builder_.options().build_timeout});
+    Paths wheels;
+    std::vector<Unbuilt> unbuilt;
+    for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
+      if (file.path().extension() == ".whl") {
+        wheels.push_back(file);
+      } else if (const auto& outcome = built_.at(file.path().filename()); outcome.index() == 0) {
+        wheels.push_back(std::get<fs::path>(outcome));
+      } else {
+        unbuilt.push_back(std::get<Unbuilt>(outcome));
+      }
+    }
+    if (!unbuilt.empty()) throw Error(ErrorKind::image_unusable, explain(unbuilt));
+    std::ranges::sort(wheels);
+    return wheels;
+  }
+
+  /// What builds a package comes from the same indexes, and as wheels where there are any.
+  [[nodiscard]] Lines options_for(const Order& order) const {
+    Lines options = options_;
+    if (order.hashed) options.emplace_back("--require-hashes");
+    if (!building_.empty())
+      std::erase_if(options, [](const std::string& line) { return line.starts_with("--no-binary"); });
+    return options;
+  }
+
+  /// Tells pip the wheel of an archive, or null where that didn't build.
+  Input build(const json::Value& question) {
+    const auto part = [&](std::string_view key) { return *question[key].as<std::string>(); };
+    const Source source{
+        .name = part("name"), .version = part("version"), .archive = json::to_data(part("path"))};
+    if (!built_.contains(part("file"))) {
+      const bool loops = std::ranges::count(building_, source.name) > 0;
+      building_.push_back(source.name);
+      if (loops || building_.size() > deepest_build) {
+        throw Error(
+            ErrorKind::image_unusable,
+            fmt::format("can't build packages that each need the next one to be built ({}): give a wheel of "
+                        "one with {}",
+                        text::printable(fmt::format("{}", fmt::join(building_, ", "))), term("wheels")));
+      }
+      built_[part("file")] =
+          build_wheel(builder_, image_, source, new_folder(), [&](const Lines& requirements) {
+            if (!tools_.contains(requirements) && !requirements.empty())
+              tools_[requirements] = download({requirements}, "can't get what builds " + source.title());
+            return tools_[requirements];
+          });
+      building_.pop_back();
+    }
+    const auto* const wheel = std::get_if<fs::path>(&built_.at(part("file")));
+    return input_line(wheel != nullptr ? json::Value(json::View{wheel->native(), json::View::As::data})
+                                       : nullptr);
+  }
+
+  fs::path new_folder() {
+    fs::path folder = builder_.folder() / fmt::format("packages-{}", ++folders_);
+    fs::create_directory(folder);
+    return folder;
+  }
+
+  Builder& builder_;
+  const std::string& image_;
+  const json::Value& target_;
+  Lines options_;
+  json::Array pythons_;                     ///< Those that are still to be checked.
+  std::map<std::string, fs::path> chosen_;  ///< By their packages' names.
+  std::map<std::string, Built> built_;      ///< By their archives' names.
+  std::map<Lines, Paths> tools_;            ///< The wheels for each list of build requirements.
+  Lines building_;
+  int folders_ = 0;
+  bool announced_ = false;
+};
 
 }  // namespace
 
-std::vector<std::string> requirements_of(const ImageOptions& options) {
-  std::vector<std::string> requirements;
-  requirements.reserve(options.pip.size());
-  for (const std::string& text : options.pip) {
-    requirements.push_back(parse_requirement(text, term("pip") + " " + text::quote(text)));
-  }
-  for (const fs::path& file : options.requirements) {
-    std::ranges::move(read_requirements(file), std::back_inserter(requirements));
-  }
-  return requirements;
-}
-
-std::vector<fs::path> wheels_in(const fs::path& folder) {
-  std::vector<fs::path> wheels;
+Paths packages_in(const fs::path& folder) {
+  Paths packages;
   try {
     for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-      if (entry.path().extension() == ".whl" && entry.is_regular_file())
-        wheels.push_back(fs::absolute(entry));
+      if (names_archive(entry.path().filename().string()) && entry.is_regular_file())
+        packages.push_back(entry);
     }
   } catch (const fs::filesystem_error& error) {
     throw Error(ErrorKind::invalid_input, fmt::format("can't read the folder of wheels {}: {}",
                                                       text::quote(folder.string()), error.code().message()));
   }
-  std::ranges::sort(wheels);
-  return wheels;
+  std::ranges::sort(packages);
+  return packages;
 }
 
-std::vector<fs::path> fetch_wheels(Builder& builder, const std::string& image,
-                                   const std::vector<std::string>& requirements) {
-  const Answer target =
-      builder.examine(image, {.modules = {"target"}, .failure = "can't use the base's Python"});
-  const fs::path& offline = builder.options().wheels;
-  const std::string python = python_with_pip(builder);
-  if (offline.empty()) builder.notice("downloading wheels over the network, with your pip settings");
-  std::string lines;
-  for (const std::string& requirement : requirements) lines += requirement + "\n";
-  const fs::path wheels = builder.folder() / "wheels";
-  builder.run_on_host(python, {},
-                      {.modules = {"find_pip", "download"},
-                       .args = {target.one("target"), wheels, offline},
-                       .input = process::input_of(std::move(lines)),
-                       .failure = "can't get the packages"});
-  return wheels_in(wheels);
+Paths fetch_wheels(Builder& builder, const std::string& image, const Declared& declared,
+                   const json::Value& target) {
+  return Fetcher(builder, image, target).fetch(declared);
 }
 
-std::function<std::string()> wheel_stream(std::vector<fs::path> wheels) {
-  return [wheels = std::move(wheels), next = std::size_t{0},
-          content = std::function<std::string()>()]() mutable -> std::string {
-    if (std::string piece = content ? content() : ""; !piece.empty()) return piece;
-    if (next >= wheels.size()) return next++ == wheels.size() ? "\n" : "";
-    const fs::path& wheel = wheels[next++];
-    content = input_from(wheel);
-    return fmt::format("{} {}\n", fs::file_size(wheel), text::printable(wheel.filename().string()));
-  };
+Paths fetch_wheels(Builder& builder, const std::string& image, const Declared& declared) {
+  if (declared.empty()) return {};
+  builder.progress("getting packages");
+  const Answer answer = builder.examine(image, {.name = "target", .failure = "can't use the base's Python"});
+  return fetch_wheels(builder, image, declared, json::parse(answer.one("target")));
 }
 
 }  // namespace husk::image

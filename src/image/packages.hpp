@@ -1,21 +1,19 @@
-// The host's half of installing packages: wheels are fetched here as data, and unpacked in a container.
+// The host's half of installing packages: they are fetched here as data, and unpacked or built in containers.
 #pragma once
 
-#include "image/builder.hpp"
+#include "image/declared.hpp"
 
 namespace husk::image {
 
-/// ImageOptions::pip and the lines of ImageOptions::requirements, checked. Throws invalid_input.
-std::vector<std::string> requirements_of(const ImageOptions& options);
+/// The wheels and source archives in a folder, sorted. Throws invalid_input if it can't be read.
+Paths packages_in(const std::filesystem::path& folder);
 
-/// The wheels in a folder, sorted. Throws invalid_input if it can't be read.
-std::vector<std::filesystem::path> wheels_in(const std::filesystem::path& folder);
+/// Has the host's pip resolve what is declared for the Python in `image`, and returns a wheel of each
+/// package.
+Paths fetch_wheels(Builder& builder, const std::string& image, const Declared& declared);
 
-/// Has the host's pip resolve the requirements for the Python in `image`, and returns the wheels.
-std::vector<std::filesystem::path> fetch_wheels(Builder& builder, const std::string& image,
-                                                const std::vector<std::string>& requirements);
-
-/// A Program::input that gives each file as a line "SIZE NAME" and its bytes, and then an empty line.
-std::function<std::string()> wheel_stream(std::vector<std::filesystem::path> wheels);
+/// The same for the Python that `target` describes, as target.py does.
+Paths fetch_wheels(Builder& builder, const std::string& image, const Declared& declared,
+                   const json::Value& target);
 
 }  // namespace husk::image

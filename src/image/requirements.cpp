@@ -1,22 +1,17 @@
 #include "image/requirements.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
+#include <fmt/ranges.h>
 #include <husk/error.hpp>
-#include <husk/units.hpp>
 
 #include <algorithm>
 #include <array>
 
-#include "process/descriptor.hpp"
 #include "text/printable.hpp"
 #include "text/strings.hpp"
 
 namespace husk::image {
 namespace {
-
-constexpr Size file_limit = MiB(8);
 
 /// Whether it holds only ASCII letters, digits and `others`.
 bool made_of(std::string_view word, std::string_view others) {
@@ -29,14 +24,6 @@ bool made_of(std::string_view word, std::string_view others) {
 bool is_name(std::string_view word) {
   return !word.empty() && made_of(word, "._-") && made_of(word.substr(0, 1), "") &&
          made_of(word.substr(word.size() - 1), "");
-}
-
-/// pip takes such a word for a file in its working directory.
-bool names_archive(std::string_view word) {
-  constexpr std::array endings{".whl", ".zip", ".tar",    ".tar.gz", ".tgz",    ".tar.bz2",
-                               ".tbz", ".txz", ".tar.xz", ".tlz",    ".tar.lz", ".tar.lzma"};
-  const std::string lowered = text::lower(word);
-  return std::ranges::any_of(endings, [&](const char* ending) { return lowered.ends_with(ending); });
 }
 
 /// Each method returns its part of a requirement, rewritten.
@@ -54,15 +41,87 @@ class Parser {
     return wanted + (semicolon < line.size() ? marker(text::trim(line.substr(semicolon + 1))) : "") + options;
   }
 
+  /// A requirement, or a project's folder.
+  [[nodiscard]] Entry wanted(std::string_view line) const {
+    const std::size_t semicolon = std::min(line.find(';'), line.size());
+    std::string_view path = text::trim(line.substr(0, semicolon));
+    if (path.starts_with("file:") && !path.starts_with("file://")) path.remove_prefix(5);
+    const bool is_path = path.starts_with('.') || (text::contains(path, "/") && !path.starts_with('-'));
+    if (!is_path || path.find_first_of("@:") != std::string_view::npos)
+      return {.kind = Entry::Kind::requirement, .text = requirement(line), .where = std::string(where_)};
+    const std::size_t bracket = std::min(path.find('['), path.size());
+    Entry entry = file(Entry::Kind::project, path.substr(0, bracket));
+    if (names_archive(entry.text)) refuse("a path to a package");
+    if (bracket < path.size()) {
+      if (!path.ends_with(']')) refuse("an unclosed list of extras");
+      const std::string list = extras(path.substr(bracket + 1, path.size() - bracket - 2));
+      for (const std::string_view extra : text::split(list, "[,]")) entry.extras.emplace_back(extra);
+    }
+    if (semicolon < line.size()) entry.marker = marker(text::trim(line.substr(semicolon + 1))).substr(3);
+    return entry;
+  }
+
+  /// A line that starts with a dash.
+  void add_options(std::vector<Entry>& entries, std::string_view line) const {
+    while (!line.empty()) {
+      const std::string_view name = line.substr(0, line.starts_with("--") ? line.find_first_of(" =") : 2);
+      line = text::trim(line.substr(name.size()));
+      if (line.starts_with('=')) line.remove_prefix(1);
+      const std::size_t end = line.starts_with('-') ? 0 : std::min(line.find(" -"), line.size());
+      std::string_view value = text::trim(line.substr(0, end));
+      line = text::trim(line.substr(end));
+      if (value.size() > 1 && text::contains("'\"", value.substr(0, 1)) && value.back() == value.front())
+        value = value.substr(1, value.size() - 2);
+      entries.push_back(option(name, value));
+    }
+  }
+
+  [[nodiscard]] Entry index(std::string_view name, std::string_view url) const {
+    const bool is_web = url.starts_with("https://") || url.starts_with("http://");
+    if (!is_web && name != "--trusted-host") refuse("an index that isn't on the web");
+    if (text::contains(url, "${")) refuse("a variable");
+    if (url.empty() || !made_of(url, "._-~:/@%+=?&,[]")) refuse("an invalid URL");
+    return {
+        .kind = Entry::Kind::index, .text = fmt::format("{} {}", name, url), .where = std::string(where_)};
+  }
+
  private:
+  [[nodiscard]] Entry file(Entry::Kind kind, std::string_view path) const {
+    if (text::contains(path, "://")) refuse("a URL");
+    if (text::contains(path, "${")) refuse("a variable");
+    if (path.empty() || text::contains(path, {"\0", 1})) refuse("no valid path");
+    Entry entry{.kind = kind, .text = std::string(text::trim(path)), .where = std::string(where_)};
+    std::ranges::replace(entry.text, '\\', '/');
+    return entry;
+  }
+
+  [[nodiscard]] Entry option(std::string_view name, std::string_view value) const {
+    if (name == "-r" || name == "--requirement") return file(Entry::Kind::include, value);
+    if (name == "-c" || name == "--constraint") return file(Entry::Kind::constraints, value);
+    if (name == "-e" || name == "--editable")
+      return wanted(made_of(value.substr(0, value.find('[')), "_-") ? fmt::format("./{}", value)
+                                                                    : std::string(value));
+    if (name == "-i" || name == "--index-url") return index("--index-url", value);
+    if (name == "-f") return index("--find-links", value);
+    if (name == "--extra-index-url" || name == "--find-links" || name == "--trusted-host")
+      return index(name, value);
+    const bool is_switch = name == "--pre" || name == "--prefer-binary" || name == "--require-hashes";
+    const bool is_choice = name == "--only-binary" || name == "--no-binary";
+    if (is_switch ? !value.empty() : !is_choice || !made_of(value, "._-,:") || value.empty())
+      refuse("an option");
+    return {.kind = Entry::Kind::option,
+            .text = fmt::format("{}{}{}", name, is_choice ? "=" : "", value),
+            .where = std::string(where_)};
+  }
+
   // The text isn't shown: a URL can hold a password, and the file can be a link to anything.
   [[noreturn]] void refuse(std::string_view what) const {
     throw Error(
         ErrorKind::invalid_input,
-        fmt::format("{} has {}: husk takes only names, extras, versions, markers and hashes, as in "
-                    "pandas[excel]>=2.1. Set an index in pip's own settings, and give local wheels with "
-                    "{}",
-                    where_, what, term("wheels")));
+        fmt::format(
+            "{} has {}: husk takes a package by its name, as in pandas[excel]>=2.1, from an index or from "
+            "the folder that {} names",
+            where_, what, term("wheels")));
   }
 
   [[nodiscard]] std::string package(std::string_view text) const {
@@ -134,18 +193,6 @@ class Parser {
   std::string_view where_;
 };
 
-/// Only a comment can rightly hold anything but ASCII, so UTF-16's other characters all become '?'.
-std::string decode(std::string_view bytes) {
-  if (bytes.starts_with("\xEF\xBB\xBF")) return std::string(bytes.substr(3));
-  const bool little_endian = bytes.starts_with("\xFF\xFE");
-  if (!little_endian && !bytes.starts_with("\xFE\xFF")) return std::string(bytes);
-  std::string narrow;
-  for (std::size_t i = 2; i + 1 < bytes.size(); i += 2) {
-    narrow += bytes[little_endian ? i + 1 : i] == 0 ? bytes[little_endian ? i : i + 1] : '?';
-  }
-  return narrow;
-}
-
 std::string_view take_line(std::string_view& rest) {
   const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
   rest.remove_prefix(line.size());
@@ -157,17 +204,51 @@ std::string_view without_comment(std::string_view line) {
   return line.starts_with('#') ? "" : line.substr(0, std::min(line.find(" #"), line.find("\t#")));
 }
 
-}  // namespace
-
-std::string parse_requirement(std::string_view text, std::string_view where) {
+std::string without_tabs(std::string_view text) {
   std::string line(text::trim(text));
   std::ranges::replace(line, '\t', ' ');
-  return Parser(where).requirement(line);
+  return line;
 }
 
-std::vector<std::string> parse_requirements(std::string_view content, std::string_view file_name) {
+}  // namespace
+
+std::string decode(std::string_view bytes) {
+  if (bytes.starts_with("\xEF\xBB\xBF")) return std::string(bytes.substr(3));
+  const bool little_endian = bytes.starts_with("\xFF\xFE");
+  if (!little_endian && !bytes.starts_with("\xFE\xFF")) return std::string(bytes);
+  std::string narrow;
+  for (std::size_t i = 2; i + 1 < bytes.size(); i += 2) {
+    narrow += bytes[little_endian ? i + 1 : i] == 0 ? bytes[little_endian ? i : i + 1] : '?';
+  }
+  return narrow;
+}
+
+bool names_archive(std::string_view word) {
+  constexpr std::array endings{".whl", ".zip", ".tar",    ".tar.gz", ".tgz",    ".tar.bz2",
+                               ".tbz", ".txz", ".tar.xz", ".tlz",    ".tar.lz", ".tar.lzma"};
+  const std::string lowered = text::lower(word);
+  return std::ranges::any_of(endings, [&](const char* ending) { return lowered.ends_with(ending); });
+}
+
+std::string canonical(std::string_view name) {
+  return fmt::format("{}", fmt::join(text::split(text::lower(name), "-_."), "-"));
+}
+
+std::string parse_requirement(std::string_view text, std::string_view where) {
+  return Parser(where).requirement(without_tabs(text));
+}
+
+Entry parse_wanted(std::string_view text, std::string_view where) {
+  return Parser(where).wanted(without_tabs(text));
+}
+
+Entry parse_index(std::string_view option, std::string_view url, std::string_view where) {
+  return Parser(where).index(option, url);
+}
+
+std::vector<Entry> parse_requirements(std::string_view content, std::string_view file_name) {
   const std::string decoded = decode(content);
-  std::vector<std::string> requirements;
+  std::vector<Entry> entries;
   std::size_t lines_read = 0;
   for (std::string_view rest = decoded; !rest.empty();) {
     const std::size_t first_line = lines_read + 1;
@@ -177,28 +258,16 @@ std::vector<std::string> parse_requirements(std::string_view content, std::strin
       continued = line.ends_with('\\');
       joined += line.substr(0, line.size() - (continued ? 1 : 0));
     }
-    if (text::trim(joined).empty()) continue;
-    requirements.push_back(
-        parse_requirement(joined, fmt::format("line {} of {}", first_line, text::quote(file_name))));
+    joined = without_tabs(joined);
+    if (joined.empty()) continue;
+    const std::string where = fmt::format("line {} of {}", first_line, text::quote(file_name));
+    if (joined.starts_with('-')) {
+      Parser(where).add_options(entries, joined);
+    } else {
+      entries.push_back(Parser(where).wanted(joined));
+    }
   }
-  return requirements;
-}
-
-std::vector<std::string> read_requirements(const std::filesystem::path& file) {
-  const auto unreadable = [&](const std::string& why) {
-    return Error(ErrorKind::invalid_input,
-                 fmt::format("can't read the requirements in {}: {}", text::quote(file.string()), why));
-  };
-  const process::Descriptor descriptor(open(file.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!descriptor) throw unreadable(process::last_error());
-  std::string content;
-  std::array<char, 16384> piece{};
-  while (const ssize_t count = read(descriptor.get(), piece.data(), piece.size())) {
-    if (count < 0) throw unreadable(process::last_error());
-    content.append(piece.data(), static_cast<std::size_t>(count));
-    if (content.size() > file_limit.bytes) throw unreadable("it is larger than " + to_string(file_limit));
-  }
-  return parse_requirements(content, file.string());
+  return entries;
 }
 
 }  // namespace husk::image

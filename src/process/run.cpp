@@ -9,6 +9,8 @@ class Feeder {
  public:
   explicit Feeder(const std::function<std::string()>& input) : input_(input) {}
 
+  [[nodiscard]] bool is_midway() const { return !rest_.empty(); }
+
   void feed(Child& child) {
     if (rest_.empty() && input_) {
       piece_ = input_();
@@ -43,7 +45,8 @@ Finished finish(Child& child, const RunOptions& options) {
   Finished finished;
   Feeder feeder(options.input);
   while ((child.out || child.err) && !passed(deadline) && !options.cancel.cancelled()) {
-    std::array watched{pollfd{child.in.get(), POLLOUT, 0}, pollfd{child.out.get(), POLLIN, 0},
+    const bool feeds = feeder.is_midway() || !options.has_input || options.has_input();
+    std::array watched{pollfd{feeds ? child.in.get() : -1, POLLOUT, 0}, pollfd{child.out.get(), POLLIN, 0},
                        pollfd{child.err.get(), POLLIN, 0}};
     const bool deserted = child.deserted();
     wait_for(watched, next_check(deadline));

@@ -16,6 +16,8 @@ struct RunOptions {
   std::chrono::duration<double> timeout = std::chrono::seconds(30);
   /// Gives the next piece of stdin each time it is called, and an empty string at the end.
   std::function<std::string()> input{};
+  /// Where set, `input` is called only while this is true, which lets stdin answer what comes on stdout.
+  std::function<bool()> has_input{};
   /// Where set, takes stdout in place of Finished::out.
   std::function<void(std::string_view)> on_out{};
   /// Sees stderr as it comes.

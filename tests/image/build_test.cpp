@@ -25,19 +25,6 @@ std::string output_of(const std::vector<std::string>& argv) {
   return finished.out;
 }
 
-/// Makes `name` from the default image, as a Dockerfile with one RUN and these other lines would.
-void derive(const std::string& name, const std::string& command,
-            const std::vector<std::string>& changes = {}) {
-  const std::string container = engine::new_container_name();
-  docker({"run", "--name", container, "--label", engine::docker::owner_label(), "--network=none",
-          std::string(default_image), "sh", "-ec", command});
-  std::vector<std::string> commit{"commit"};
-  for (const std::string& change : changes) commit.push_back("--change=" + change);
-  commit.insert(commit.end(), {container, name});
-  docker(commit);
-  docker({"rm", container});
-}
-
 /// Writes files like those of python:3.13-slim, and returns the arguments that import them but for a name.
 std::vector<std::string> imitate_slim(const TempFolder& folder) {
   const ScratchImage host;
@@ -193,6 +180,13 @@ TEST_CASE("a failed or cancelled build leaves no image, container or file", "[im
     options.on_progress = [&](std::string_view) { options.cancel.cancel(); };
     CHECK_THAT(refusal(ErrorKind::sandbox_failed, [&] { build_image(options); }), contains("was cancelled"));
   }
+  SECTION("cancelled while it is saved") {
+    derive(base.name, "true");
+    options.on_progress = [&](std::string_view line) {
+      if (line.starts_with("saving") && !line.starts_with("saving the image: 0%")) options.cancel.cancel();
+    };
+    CHECK_THAT(refusal(ErrorKind::sandbox_failed, [&] { build_image(options); }), contains("was cancelled"));
+  }
   CHECK_FALSE(image_exists(image.name));
   CHECK(docker({"ps", "--all", "--quiet", "--filter=ancestor=" + base.name}).empty());
   CHECK(fs::is_empty(temp.path()));
@@ -234,8 +228,11 @@ TEST_CASE("options that contradict each other are refused before the engine is a
   CHECK_THAT(refused({.wheels = "."}), contains("--pip or -r"));
   CHECK_THAT(refused({.pip = {"a"}, .wheels = HUSK_ROOT "/absent"}), contains("folder of wheels"));
   CHECK_THAT(refused({.requirements = {HUSK_ROOT "/absent"}}), contains("No such file"));
-  CHECK_THAT(refused({.requirements = {HUSK_ROOT}}), contains("Is a directory"));
-  CHECK_THAT(refused({.requirements = {"/dev/zero"}}), contains("larger than 8 MiB"));
+  CHECK_THAT(refused({.requirements = {HUSK_ROOT "/docs"}}), contains("has no pyproject.toml"));
+  CHECK_THAT(refused({.build_timeout = 0s}), contains("--build-timeout has to be above 0"));
+  CHECK_THAT(refused({.fonts = {HUSK_ROOT "/absent.ttf"}}), contains("No such file"));
+  CHECK_THAT(refused({.fonts = {HUSK_ROOT "/docs"}}), contains("found no TrueType or OpenType font"));
+  CHECK_THAT(refused({.requirements = {"/dev/zero"}}), contains("over the limit of 8 MiB"));
 }
 
 }  // namespace

@@ -1,66 +1,32 @@
-#include "image/packages.hpp"
-
 #include <fmt/format.h>
 
+#include "image/index.hpp"
 #include "image/requirements.hpp"
-#include "image/scratch.hpp"
 #include "process/path.hpp"
-#include "support/environment.hpp"
-#include "support/errors.hpp"
 
 namespace husk::test {
 namespace {
 
 namespace fs = std::filesystem;
-using Lines = std::vector<std::string>;
 
-/// The packages of index.py, with pip set to use them and nothing else.
-struct Index {
-  TempFolder folder;
-  LoopbackServer server{{.argv = {"python3", HUSK_ROOT "/tests/image/index.py", folder.path()}}};
-  ScopedVariable url{"PIP_INDEX_URL", "http://user:index-password@" + server.address + "/simple"};
-  ScopedVariable config{"PIP_CONFIG_FILE", "/dev/null"};
-  ScopedVariable extra{"PIP_EXTRA_INDEX_URL", ""};
-  ScopedVariable links{"PIP_FIND_LINKS", ""};
-  ScopedVariable cache{"PIP_NO_CACHE_DIR", "1"};
-  ScopedVariable proxy{"no_proxy", "127.0.0.1"};
-
-  [[nodiscard]] std::string requests() const {
-    return fs::exists(folder.path() / "requests") ? read_file(folder.path() / "requests") : "";
-  }
-  [[nodiscard]] bool package_code_ran() const { return fs::exists(folder.path() / "ran"); }
-};
-
-/// The names of the wheels that are fetched for a Python that no test machine has.
-Lines download(const std::string& requirements) {
-  const ImageOptions options;
-  const image::Builder builder(options);
-  const std::string target = R"({"version": "3.7.1", "abi": "cp37m", "platforms": ["manylinux_2_17_s390x"],
-                                 "markers": {"python_version": "3.7", "python_full_version": "3.7.1", "platform_machine": "s390x"}})";
-  builder.run_on_host("python3", {},
-                      {.modules = {"find_pip", "download"},
-                       .args = {target, builder.folder() / "wheels", ""},
-                       .input = process::input_of(requirements)});
-  Lines names;
-  for (const fs::path& wheel : image::wheels_in(builder.folder() / "wheels"))
-    names.push_back(wheel.filename());
-  return names;
+Lines texts_of(std::string_view content) {
+  Lines texts;
+  for (const image::Entry& entry : image::parse_requirements(content, "r.txt")) texts.push_back(entry.text);
+  return texts;
 }
 
 TEST_CASE("names, extras, versions, markers, hashes and comments pass", "[image]") {
-  CHECK(image::parse_requirements(
-            "# pinned\n\n"
-            "pandas\n"
-            "  Flask_Login [ a , b-c ] >= 1.0 , != 1.5.* # why\n"
-            "old (==1!2.0+local)\n"
-            "tomli;python_version<'3.11'\n"
-            "six==1.16 ; os_name == \"posix\" \\\n\t--hash=sha256:AB12 \\\n  --hash sha512:cd\n"
-            "    # via other \\\n"
-            "last",
-            "r.txt") == Lines{"pandas", "Flask_Login[a,b-c]>=1.0,!=1.5.*", "old==1!2.0+local",
-                              "tomli ; python_version<'3.11'",
-                              "six==1.16 ; os_name == \"posix\" --hash=sha256:ab12 --hash=sha512:cd",
-                              "last"});
+  CHECK(texts_of("# pinned\n\n"
+                 "pandas\n"
+                 "  Flask_Login [ a , b-c ] >= 1.0 , != 1.5.* # why\n"
+                 "old (==1!2.0+local)\n"
+                 "tomli;python_version<'3.11'\n"
+                 "six==1.16 ; os_name == \"posix\" \\\n\t--hash=sha256:AB12 \\\n  --hash sha512:cd\n"
+                 "    # via other \\\n"
+                 "last") == Lines{"pandas", "Flask_Login[a,b-c]>=1.0,!=1.5.*", "old==1!2.0+local",
+                                  "tomli ; python_version<'3.11'",
+                                  "six==1.16 ; os_name == \"posix\" --hash=sha256:ab12 --hash=sha512:cd",
+                                  "last"});
 }
 
 TEST_CASE("a requirements file reads the same however it was saved", "[image]") {
@@ -72,23 +38,29 @@ TEST_CASE("a requirements file reads the same however it was saved", "[image]") 
   }
   for (const std::string& content :
        Lines{"\xEF\xBB\xBFone==1\ntwo", "one\\\r\n==1\r\ntwo\r\n", "one==1\rtwo # \xE9\r", little, big}) {
-    CHECK(image::parse_requirements(content, "r.txt") == Lines{"one==1", "two"});
+    CHECK(texts_of(content) == Lines{"one==1", "two"});
   }
 }
 
-TEST_CASE("URLs, paths and options are refused by line number, without showing the line", "[image]") {
+TEST_CASE("URLs, paths to packages and unknown options are refused by line number, without showing the line",
+          "[image]") {
   const auto [line, cause] = GENERATE(table<std::string, std::string>({
       {"http://me:secret@127.0.0.1/a.whl", "a URL"},
       {"a @ file:///secret", "a URL"},
       {"git+ssh://127.0.0.1/secret", "a URL"},
-      {".", "a path"},
-      {"secret/folder", "a path"},
+      {"-e git+https://me:secret@127.0.0.1/a.git#egg=a", "a URL"},
+      {"-r http://127.0.0.1/secret.txt", "a URL"},
+      {"-r ${secret}/a.txt", "a variable"},
+      {"-i https://${secret}@127.0.0.1/", "a variable"},
+      {"--find-links /secret", "an index that isn't on the web"},
+      {"-i https://127.0.0.1/ secret", "an invalid URL"},
+      {"./secret/a.whl", "a path"},
       {"secret-1.0.TAR.GZ", "a path"},
       {"secret-1.0-py3-none-any.whl[extra]", "a path"},
       {"secret==1.zip", "a path"},
-      {"-e .", "an option"},
-      {"-r secret.txt", "an option"},
-      {"--no-binary :all:", "an option"},
+      {"--use-feature=secret", "an option"},
+      {"--pre secret", "an option"},
+      {"--no-binary a --global-option secret", "an option"},
       {"a\t--config-settings=secret=1", "an option"},
       {"a --hash=sha256:ab --no-binary=a", "an option"},
       {"a ; os_name == 'x --no-binary a '", "an option"},
@@ -106,42 +78,43 @@ TEST_CASE("URLs, paths and options are refused by line number, without showing t
 }
 
 TEST_CASE("a --pip value can't hold a second line", "[image]") {
-  CHECK_THAT(refusal(ErrorKind::invalid_input,
-                     [] { image::requirements_of({.pip = {"a ; os_name == 'x'\n--pre"}}); }),
+  CHECK_THAT(refusal(ErrorKind::invalid_input, [] { download({.pip = {"a ; os_name == 'x'\n--pre"}}); }),
              contains("an invalid marker"));
 }
 
 TEST_CASE("markers and tags are judged for the image's Python, not the host's", "[image]") {
   const Index index;
-  CHECK(download("choosy\ntool ; python_version > '3.8'\n") ==
+  CHECK(download({.pip = {"choosy", "tool ; python_version > '3.8'"}}) ==
         Lines{"choosy-1.0-py3-none-any.whl", "native-1.0-cp37-cp37m-manylinux_2_17_s390x.whl"});
 }
 
-TEST_CASE("a source package is never fetched or built", "[image]") {
+TEST_CASE("a URL in a wheel's metadata is never fetched", "[image]") {
   const Index index;
-  const auto [wanted, complaint] = GENERATE(table<std::string, std::string>({
-      {"needy", "found no wheel of unbuilt for CPython 3.7.1"},
-      {"sneaky", "sneaky asks for unbuilt from a URL"},
-  }));
-  const ScopedVariable users_choice("PIP_NO_BINARY", ":all:");
-  const std::string requirement = wanted;
-  CHECK_THAT(refusal(ErrorKind::image_unusable, [&] { download(requirement); }),
-             contains(complaint) && !contains("index-password"));
+  CHECK_THAT(refusal(ErrorKind::image_unusable, [&] { download({.pip = {"sneaky"}}); }),
+             contains("sneaky asks for unbuilt from a URL") && !contains("index-password"));
   CHECK_FALSE(index.package_code_ran());
-  CHECK_THAT(index.requests(), contains(wanted + "-1.0-py3") && !contains(".tar.gz"));
+  CHECK_THAT(index.requests(), contains("sneaky-1.0-py3") && !contains(".tar.gz"));
+}
+
+TEST_CASE("a wheel is taken before a newer source archive, whatever pip's settings", "[image]") {
+  const Index index;
+  const ScopedVariable users_choice("PIP_NO_BINARY", ":all:");
+  CHECK(download({.pip = {"choosy"}}).at(0) == "choosy-1.0-py3-none-any.whl");
+  CHECK_THAT(index.requests(), !contains(".tar.gz"));
 }
 
 TEST_CASE("a misspelt marker is named", "[image]") {
   const Index index;
-  CHECK_THAT(refusal(ErrorKind::image_unusable, [] { download("part ; nonsense"); }),
+  CHECK_THAT(refusal(ErrorKind::image_unusable, [] { download({.pip = {"part ; nonsense"}}); }),
              contains("'part ; nonsense' has a version or a marker"));
 }
 
-TEST_CASE("a wheel that doesn't match its hash is refused", "[image]") {
+TEST_CASE("a wheel or a source archive that doesn't match its hash is refused", "[image]") {
   const Index index;
-  CHECK_THAT(
-      refusal(ErrorKind::image_unusable, [] { download("part==1.0 --hash=sha256:" + std::string(64, '0')); }),
-      contains("DO NOT MATCH THE HASHES"));
+  const std::string pin =
+      GENERATE(as<std::string>(), "part", "unbuilt") + ("==1.0 --hash=sha256:" + std::string(64, '0'));
+  CHECK_THAT(refusal(ErrorKind::image_unusable, [&] { download({.pip = {pin}}); }),
+             contains("DO NOT MATCH THE HASHES"));
 }
 
 TEST_CASE("packages come from the user's index, and a later image can upgrade them offline",
@@ -184,7 +157,7 @@ TEST_CASE("packages come from the user's index, and a later image can upgrade th
   index.folder.write("wanted.txt", "part>=3\n");
   const std::string kept = find_image(second.name).value().id;
   CHECK_THAT(refusal(ErrorKind::image_unusable, [&] { build_image(offline); }),
-             contains("no wheel of part>=3"));
+             contains("no wheel or source archive of part>=3"));
   CHECK(find_image(second.name).value().id == kept);
 }
 

@@ -20,6 +20,19 @@ inline std::string docker(const std::vector<std::string>& args) {
   return finished.out;
 }
 
+/// Makes `name` from `base`, as a Dockerfile with one RUN and these other lines would.
+inline void derive(const std::string& name, const std::string& command,
+                   const std::vector<std::string>& changes = {}, std::string_view base = default_image) {
+  const std::string container = engine::new_container_name();
+  docker({"run", "--name", container, "--label", engine::docker::owner_label(), "--network=none",
+          std::string(base), "sh", "-ec", command});
+  std::vector<std::string> commit{"commit"};
+  for (const std::string& change : changes) commit.push_back("--change=" + change);
+  commit.insert(commit.end(), {container, name});
+  docker(commit);
+  docker({"rm", container});
+}
+
 /// An image name of the test's own.
 class ScratchImage {
  public:

@@ -27,7 +27,8 @@ tools = "sleep 0 && true && ls / >/dev/null && env python -c 'print(6 * 7)' | ca
 assert subprocess.check_output(tools, shell=True) == b"42\n"
 
 for top in [os.path.dirname(os.__file__), *filter(os.path.isdir, site.getsitepackages())]:
-    for folder, _, names in os.walk(top):
+    for folder, inner, names in os.walk(top):
+        inner[:] = [name for name in inner if name != "tests"]
         assert os.access(folder, os.R_OK | os.X_OK), folder
         for source in (os.path.join(folder, name) for name in names if name.endswith(".py")):
             with open(importlib.util.cache_from_source(source), "rb") as bytecode:

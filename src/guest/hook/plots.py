@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 FONT_CACHE = "/opt/husk/matplotlib"
+FONTS = "/usr/local/share/fonts/husk"
 WORK = "/tmp/work"
 PICTURES = {b"\x89P": "image/png", b"\xff\xd8": "image/jpeg"}  # By their first bytes.
 LARGEST_AS_SAVED = 1 << 20
@@ -258,6 +259,28 @@ def link_font_cache(matplotlib: "Any", _: object) -> None:
                 os.symlink(os.path.join(FONT_CACHE, name), link)
 
 
+def fall_back_on_fonts(module: "Any", _: object) -> None:
+    """The fonts of `husk image build --font` come after whichever a script, a style or seaborn chooses."""
+    fonts = sorted(module.fontManager.ttflist, key=lambda font: os.path.basename(font.fname))
+    added = list(dict.fromkeys(font.name for font in fonts if font.fname.startswith(FONTS)))
+    chosen = getattr(module.FontManager, "_find_fonts_by_props", None)  # From matplotlib 3.6.
+    if not added or not chosen:
+        return
+
+    def find(manager: object, prop: object, *args: object, **options: object) -> "list[object]":
+        others = module.FontProperties._from_any(prop).copy()
+        others.set_family(added)
+        found = chosen(manager, prop, *args, **options)
+        # It would warn of each one that has no bold, though the text may need none of them.
+        quiet, module._log.disabled = module._log.disabled, True
+        try:
+            return list(dict.fromkeys(found + chosen(manager, others, *args, **options)))
+        finally:
+            module._log.disabled = quiet
+
+    module.FontManager._find_fonts_by_props = find
+
+
 def adapt_pyplot(pyplot: "Any", extras: "Any") -> None:
     import atexit
     import functools
@@ -297,6 +320,7 @@ def adapt_plotly(renderers: "Any", _: object) -> None:
 
 ADAPTERS = {
     "matplotlib": link_font_cache,
+    "matplotlib.font_manager": fall_back_on_fonts,
     "matplotlib.pyplot": adapt_pyplot,
     "PIL.Image": adapt_pillow,
     "plotly.io._renderers": adapt_plotly,

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 CONTROL, TEST_REPORT, STDIN_PIPE = 3, 4, 5
-PLOTTING = ("matplotlib", "matplotlib.pyplot", "PIL.Image", "plotly.io._renderers")
+PLOTTING = ("matplotlib", "matplotlib.font_manager", "matplotlib.pyplot", "PIL.Image", "plotly.io._renderers")
 
 
 def receive() -> "Any":

@@ -22,4 +22,5 @@ def make_importable() -> bool:
 
 
 def main() -> None:
-    print("pip", "found" if make_importable() else "missing")
+    if make_importable():
+        print("index", importlib.import_module("pip._internal.models.index").PyPI.simple_url)

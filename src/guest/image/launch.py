@@ -1,7 +1,8 @@
 """Runs a program of several modules that arrives as arguments: NAME SOURCE [NAME SOURCE]... -- ARGS...
 
 A module comes after those that it imports, and the last one has the main(). A program answers with lines of
-the form "KEY VALUE" on stdout, and fails through sys.exit() with a sentence for the user.
+the form "KEY VALUE" on stdout, and fails through sys.exit() with a sentence for the user. There,
+{{name}} stands for one of ImageOptions, which each front end has its own word for.
 """
 
 import sys

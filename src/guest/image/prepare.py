@@ -12,13 +12,17 @@ import re
 import shutil
 import site
 import stat
-import subprocess
 import sys
 import warnings
+import zlib
 
-from image.wheels import install_all
+from image.libraries import cache_libraries, check_libraries
+from image.nobody import NOBODY, as_nobody
+from image.transfer import ask, files_in, tell
+from image.wheels import Layout, install_all
 
-NOBODY = 65534
+SCRATCH = "/opt/husk"  # Not /tmp, which is memory.
+FONTS = "/usr/local/share/fonts/husk"
 FONT_CACHE = "/opt/husk/matplotlib"
 
 
@@ -46,12 +50,6 @@ def add_python_alias() -> None:
         os.symlink(os.path.basename(sys.executable), alias)
 
 
-def cache_libraries() -> None:
-    """Without the cache, the loader tries dozens of folders for each library."""
-    if os.path.exists("/etc/ld.so.conf") and os.path.exists("/sbin/ldconfig"):
-        subprocess.run(["/sbin/ldconfig", "-X"], check=True)
-
-
 def code_folders() -> list[str]:
     folders = sorted(
         {os.path.realpath(path) for path in sys.path + site.getsitepackages() if os.path.isdir(path)}
@@ -59,24 +57,28 @@ def code_folders() -> list[str]:
     return [path for path in folders if not any(path.startswith(other + "/") for other in folders)]
 
 
-def compile_code(folder: str) -> None:
+def compile_code(folders: list[str]) -> None:
     """compileall's own workers can be new interpreters, which would run packages' .pth files as root."""
-    sources = [
-        f"{place}/{name}" for place, _, names in os.walk(folder) for name in names if name.endswith(".py")
-    ]
-    count = min(len(os.sched_getaffinity(0)), 4)
+    sources = []
+    for place, inner, names in (found for folder in folders for found in os.walk(folder)):
+        # A package's own tests can be half of its code, and scripts don't import them.
+        inner[:] = [name for name in inner if name != "tests"]
+        sources += [f"{place}/{name}" for name in names if name.endswith(".py")]
+    count = min(len(os.sched_getaffinity(0)), 8)
     workers = []
     for share in range(count):
         if worker := os.fork():
             workers.append(worker)
             continue
         warnings.simplefilter("ignore")
-        # Packages ship files that don't compile, such as templates. Those fail on import, as anywhere.
-        for source in sources[share::count]:
-            compileall.compile_file(source, quiet=2)
+        for number in range(share, len(sources), count):
+            if number % (count * 100) == 0:
+                tell("step", f"compiling bytecode: {number} of {len(sources)} files")
+            # Packages ship files that don't compile, such as templates. Those fail on import, as anywhere.
+            compileall.compile_file(sources[number], quiet=2)
         os._exit(0)
     if any(os.waitpid(worker, 0)[1] for worker in workers):
-        sys.exit(f"compiling {folder} crashed, or ran out of memory")
+        sys.exit("compiling bytecode crashed, or ran out of memory")
 
 
 def grant(path: str, wanted: int) -> None:
@@ -97,23 +99,26 @@ def open_to_all(top: str) -> None:
             grant(os.path.join(folder, name), 0o444)
 
 
+def add_fonts() -> None:
+    for name, file in files_in(ask("fonts"), SCRATCH, "adding fonts"):
+        content = file.read()
+        # Programs look for a font by its file's name, which two fonts can share.
+        folder = f"{FONTS}/{zlib.crc32(content):08x}"
+        os.makedirs(folder, exist_ok=True)
+        with open(f"{folder}/{name}", "wb") as font:
+            font.write(content)
+
+
 def cache_fonts() -> None:
     """Saves each run from searching the fonts. This is a package's code, so it runs as the script's user."""
     if not any(os.path.isfile(f"{folder}/matplotlib/font_manager.py") for folder in site.getsitepackages()):
         return
-    print("step building matplotlib's font cache", flush=True)
-    finished = subprocess.run(
-        [sys.executable, "-I", "-c", "import matplotlib.font_manager"],
-        env={**os.environ, "HOME": "/tmp", "MPLCONFIGDIR": "/tmp/fonts", "OPENBLAS_NUM_THREADS": "1"},
-        user=NOBODY,
-        group=NOBODY,
-        extra_groups=[],
-        stdout=subprocess.DEVNULL,
-        timeout=600,
-        check=False,
+    tell("step", "building matplotlib's font cache")
+    finished = as_nobody(
+        [sys.executable, "-I", "-c", "import matplotlib.font_manager"], MPLCONFIGDIR="/tmp/fonts"
     )
     if finished.returncode != 0:
-        sys.exit("matplotlib can't be imported")
+        sys.exit(f"matplotlib can't be imported: {finished.stdout[-500:]}")
     shutil.rmtree(FONT_CACHE, ignore_errors=True)
     os.mkdir(FONT_CACHE)
     for cache in glob.glob("/tmp/fonts/fontlist-*.json"):
@@ -121,7 +126,20 @@ def cache_fonts() -> None:
             shutil.copyfile(cache, os.path.join(FONT_CACHE, os.path.basename(cache)))
 
 
+def size_of(folder: str, device: int) -> int:
+    """Leaves out what the engine has mounted."""
+    total = 0
+    for entry in os.scandir(folder):
+        facts = entry.stat(follow_symlinks=False)
+        if not stat.S_ISDIR(facts.st_mode):
+            total += facts.st_size
+        elif facts.st_dev == device:
+            total += size_of(entry.path, device)
+    return total
+
+
 def report() -> None:
+    print("size", size_of("/", os.stat("/").st_dev))
     print("python", platform.python_version())
     for distribution in importlib.metadata.distributions(path=site.getsitepackages()):
         if distribution.metadata and "Name" in distribution.metadata:
@@ -135,20 +153,21 @@ def compile_guest(digest: str, *modules: str) -> None:
         marshal.dump(compiled, file)
 
 
-def main(inputs: str, *guest: str) -> None:
+def main(inputs: str, source: str, *guest: str) -> None:
     os.umask(0o022)
     os.makedirs("/opt/husk", exist_ok=True)
     set_account("/etc/passwd", f"nobody:x:{NOBODY}:{NOBODY}:nobody:/tmp/home:/bin/sh")
     set_account("/etc/group", f"nobody:x:{NOBODY}:")
     add_localhost()
     add_python_alias()
-    install_all(sys.stdin.buffer)
+    layout = Layout.of_image()
+    installed = install_all(files_in(ask("wheels"), SCRATCH, "installing"), layout)
+    add_fonts()
     cache_libraries()
-    print("step compiling bytecode", flush=True)
-    for folder in code_folders():
-        compile_code(folder)
+    compile_code(code_folders())
+    for folder in [*code_folders(), os.path.realpath(sys.executable)]:
         open_to_all(folder)
-    open_to_all(os.path.realpath(sys.executable))
+    check_libraries(installed, layout.library, from_host=source == "host")
     cache_fonts()
     compile_guest(*guest)
     with open("/opt/husk/inputs", "w") as file:

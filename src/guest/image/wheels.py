@@ -6,6 +6,7 @@ An image needs no pip for this, and none of a package's code runs.
 from __future__ import annotations
 
 import csv
+import glob
 import importlib.metadata
 import os
 import pathlib
@@ -14,11 +15,13 @@ import shutil
 import site
 import sys
 import sysconfig
-import tempfile
 import time
 import zipfile
 import zlib
-from typing import IO
+from collections.abc import Iterable
+from typing import IO, NamedTuple
+
+from image.transfer import canonical
 
 SIZE_LIMIT = 16 << 30
 # Bytecode records whole seconds, and an engine might round a fraction either way.
@@ -31,8 +34,24 @@ if __name__ == "__main__":
 """
 
 
-def canonical(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower()
+class Layout(NamedTuple):
+    """Where the parts of a wheel go."""
+
+    python: str
+    library: str
+    scripts: str
+    data: str
+    include: str
+
+    @classmethod
+    def of_image(cls) -> Layout:
+        library = os.path.realpath(site.getsitepackages()[0])
+        return cls(sys.executable, library, *map(sysconfig.get_path, ("scripts", "data", "include")))
+
+    @classmethod
+    def of_environment(cls, folder: str) -> Layout:
+        (library,) = glob.glob(f"{folder}/lib/python*/site-packages")
+        return cls(f"{folder}/bin/python", library, f"{folder}/bin", folder, f"{folder}/include")
 
 
 def uninstall(name: str, library: str) -> None:
@@ -59,16 +78,17 @@ def uninstall(name: str, library: str) -> None:
 class Installation:
     """One wheel's."""
 
-    def __init__(self, wheel: zipfile.ZipFile, name: str, library: str) -> None:
+    def __init__(self, wheel: zipfile.ZipFile, name: str, layout: Layout) -> None:
         self.wheel = wheel
-        self.library = library
-        self.scripts = sysconfig.get_path("scripts")
+        self.python = layout.python
+        self.library = layout.library
+        self.scripts = layout.scripts
         self.places = {
-            "purelib": library,
-            "platlib": library,
-            "scripts": self.scripts,
-            "data": sysconfig.get_path("data"),
-            "headers": os.path.join(sysconfig.get_path("include"), name),
+            "purelib": layout.library,
+            "platlib": layout.library,
+            "scripts": layout.scripts,
+            "data": layout.data,
+            "headers": os.path.join(layout.include, name),
         }
         self.written: list[str] = []
 
@@ -99,7 +119,7 @@ class Installation:
         with self.wheel.open(entry) as source, self.create(folder, name, executable) as file:
             if is_script and source.peek(8).startswith(b"#!python"):  # type: ignore[attr-defined]
                 source.readline()
-                file.write(os.fsencode(f"#!{sys.executable}\n"))
+                file.write(os.fsencode(f"#!{self.python}\n"))
             shutil.copyfileobj(source, file, 1 << 20)
 
     def add_launchers(self, info: pathlib.Path) -> None:
@@ -107,7 +127,7 @@ class Installation:
             if entry.group in ("console_scripts", "gui_scripts") and entry.attr:
                 head = entry.attr.partition(".")[0]
                 text = LAUNCHER.format(
-                    python=sys.executable, module=entry.module, head=head, function=entry.attr
+                    python=self.python, module=entry.module, head=head, function=entry.attr
                 )
                 with self.create(self.scripts, entry.name, executable=True) as file:
                     file.write(text.encode())
@@ -129,31 +149,21 @@ class Installation:
             )
 
 
-def receive(stream: IO[bytes], size: int, file: IO[bytes]) -> None:
-    while size:
-        piece = stream.read(min(size, 1 << 20))
-        if not piece:
-            sys.exit("the wheels were cut short")
-        size -= file.write(piece)
-
-
-def install_all(stream: IO[bytes]) -> None:
-    """Each wheel is a line "SIZE FILENAME" and its bytes. An empty line ends them."""
-    library = os.path.realpath(site.getsitepackages()[0])
+def install_all(wheels: Iterable[tuple[str, IO[bytes]]], layout: Layout) -> dict[str, list[str]]:
+    """Returns each package's files."""
+    installed = {}
     unpacked = 0
-    while (header := stream.readline()) != b"\n":
-        size, filename = header.decode().strip().split(" ", 1)
+    for filename, file in wheels:
         name = canonical(filename.partition("-")[0])
-        print("step installing", filename, flush=True)
-        # Not in /tmp, which is memory.
-        with tempfile.TemporaryFile(dir="/opt/husk") as file:
-            receive(stream, int(size), file)
-            try:
-                wheel = zipfile.ZipFile(file)
-                unpacked += sum(entry.file_size for entry in wheel.infolist())
-                if unpacked > SIZE_LIMIT:
-                    raise ValueError(f"the packages would unpack to more than {SIZE_LIMIT >> 30} GiB")
-                uninstall(name, library)
-                Installation(wheel, name, library).run()
-            except (OSError, KeyError, ValueError, zipfile.BadZipFile, zlib.error) as error:
-                sys.exit(f"can't install {filename}: {error}")
+        try:
+            wheel = zipfile.ZipFile(file)
+            unpacked += sum(entry.file_size for entry in wheel.infolist())
+            if unpacked > SIZE_LIMIT:
+                raise ValueError(f"the packages would unpack to more than {SIZE_LIMIT >> 30} GiB")
+            uninstall(name, layout.library)
+            installation = Installation(wheel, name, layout)
+            installation.run()
+        except (OSError, KeyError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+            sys.exit(f"can't install {filename}: {error}")
+        installed[name] = installation.written
+    return installed
