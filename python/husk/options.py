@@ -161,9 +161,21 @@ class ImageOptions(TypedDict, total=False):
     pip: Sequence[str]
     """Packages to install, such as "pandas>=2"."""
     requirements: Sequence[Path]
-    """Files of more such lines."""
+    """Files that declare more: a requirements file, pyproject.toml, a lock, or a script with a header."""
+    extras: Sequence[str]
+    """The extras to take from the projects and locks among `requirements`."""
+    groups: Sequence[str]
+    """The same for dependency groups."""
+    project: Path | None
+    """The folder that those files' includes may not leave: each file's own."""
+    allow_index: bool
+    """Use the indexes that those files name."""
     wheels: Path | None
-    """A folder to take the wheels from, with no network."""
+    """A folder to take the wheels and source archives from, with no network."""
+    build_timeout: Duration
+    """How long a package with no wheel may take to build: 15 minutes."""
+    fonts: Sequence[Path]
+    """Font files, or folders of them, for matplotlib to fall back on."""
     base: str | None
     """The image to start from, which is pulled if the engine lacks it."""
     from_host: bool

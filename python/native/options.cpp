@@ -152,7 +152,13 @@ ImageOptions image_options(Keywords keywords, const Call& call) {
   keywords.take("name", options.name);
   keywords.take("pip", options.pip);
   keywords.take("requirements", options.requirements);
+  keywords.take("extras", options.extras);
+  keywords.take("groups", options.groups);
+  keywords.take("project", options.project);
+  keywords.take("allow_index", options.allow_index);
   keywords.take("wheels", options.wheels);
+  keywords.take("build_timeout", options.build_timeout);
+  keywords.take("fonts", options.fonts);
   keywords.take("base", options.base);
   keywords.take("from_host", options.from_host);
   keywords.take("python", options.python);

@@ -162,7 +162,7 @@ nb::dict fields_of(const Result& result) {
 std::string in_python(std::string_view name) {
   if (name.ends_with("()")) return "husk." + std::string(name);
   if (name == "name") return "the script's name";
-  const bool is_switch = name == "from_host" || name == "resume";
+  const bool is_switch = name == "allow_index" || name == "from_host" || name == "resume";
   return "`" + std::string(python_name(name)) + (is_switch ? "=True`" : "`");
 }
 
