@@ -340,6 +340,7 @@ Answer Builder::run_in_container(const std::string& image, const Program& progra
   if (text::contains(finished.err, "executable file") && text::contains(finished.err, "not found"))
     require(options_.engine, finished, program.failure, "choose a base that has `python3` on its PATH");
   if (finished.ok()) return answer;
+  if (const auto error = engine::docker::unreachable(options_.engine, finished.err)) throw Error(*error);
   std::string cause = finished.killed ? "it took too long" : with_terms(text::excerpt(finished.err));
   if (cause.empty()) cause = "it was killed, as happens when it runs out of memory";
   throw Error(ErrorKind::image_unusable, fmt::format("{}: {}", program.failure, cause));
