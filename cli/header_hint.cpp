@@ -60,7 +60,7 @@ std::string hint_for(const std::string& path, const std::string& code, const Con
 }  // namespace
 
 HeaderHint::HeaderHint(std::string path, const std::string& code, const Options& options) {
-  if (text::contains(code, "# /// script"))
+  if (text::contains(code, "# /// script") && options.container().engine != Engine::kubernetes)
     line_ = std::async(std::launch::async, hint_for, std::move(path), code, options.container());
 }
 

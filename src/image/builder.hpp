@@ -1,6 +1,7 @@
 // Runs the steps of one build.
 #pragma once
 
+#include <husk/error.hpp>
 #include <husk/image.hpp>
 
 #include "image/input.hpp"
