@@ -1,7 +1,8 @@
 #include "audit/confirm/scope.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
+
+#include <algorithm>
 
 #include "audit/guest/source.hpp"
 #include "json/syntax.hpp"

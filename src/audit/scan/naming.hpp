@@ -1,11 +1,13 @@
 // What names say of whether a call takes SQL.
 #pragma once
 
+#include <array>
+
 #include "audit/scan/tree.hpp"
 
 namespace husk::audit {
 
-inline const std::vector<std::string_view> names_for_sql{"sql", "query", "stmt", "statement"};
+inline constexpr std::array<std::string_view, 4> names_for_sql{"sql", "query", "stmt", "statement"};
 
 bool is_named_for_sql(const Node& node);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "audit/scan/handovers.hpp"
+#include "audit/scan/indirect.hpp"
 #include "audit/scan/reflection.hpp"
 #include "audit/scan/sites.hpp"
 

@@ -1,4 +1,3 @@
-#include "audit/scan/indirect.hpp"
 #include "audit/scan/naming.hpp"
 #include "audit/scan/search.hpp"
 
@@ -58,7 +57,7 @@ void Search::prefetch(const std::vector<Sink>& sinks) {
   for (const Sink& sink : sinks)
     (sink.evidence == Sink::Name::ambiguous ? ambiguous : names).push_back(sink.name);
   project_.prefetch_callers(names);
-  project_.prefetch_callers(ambiguous, names_for_sql);
+  project_.prefetch_callers(ambiguous, {names_for_sql.begin(), names_for_sql.end()});
 }
 
 /// Only calls with some evidence are looked at, which spares parsing each file that has `run` or `copy`.

@@ -11,12 +11,12 @@ namespace {
 /// guest/parse.py sends no more of a string.
 constexpr std::size_t longest_string = 160;
 
+// clang-format off
 /// How statements start. `N` is a name or a spliced value, `'` a quoted text, `$` the end, and `...` anything
 /// but prose. `|` parts choices, and `?` makes a step optional.
 constexpr std::string_view in_any_case[] = {
     "select ... from (",
-    "select ... from N N? "
-    "$|;|,|(|)|where|join|inner|left|right|cross|full|natural|order|group|limit|union|as|for",
+    "select ... from N N? $|;|,|(|)|where|join|inner|left|right|cross|full|natural|order|group|limit|union|as|for",
     "select *|' $|;|,|as",
     "select N ( ... ) $|;|,|as|::",
     "insert|replace|merge into|overwrite N $|;",
@@ -40,8 +40,7 @@ constexpr std::string_view in_any_case[] = {
 constexpr std::string_view in_capitals[] = {
     "select *|'|(|distinct|top|case",
     "select N $|;|,|(|as|::|+|-|=|where",
-    "create|drop|alter table|view|index|database|schema|user|role|extension|sequence|function|trigger|type "
-    "N|'",
+    "create|drop|alter table|view|index|database|schema|user|role|extension|sequence|function|trigger|type N|'",
     "grant|revoke ... on|to|from N|'",
     "call|exec|execute N (|'",
     "set N N? N? =|to|'",
@@ -51,6 +50,7 @@ constexpr std::string_view in_capitals[] = {
     "attach|lock database|table|tables N|'",
     "where N =|<|>|!|like|in",
 };
+// clang-format on
 
 using Pieces = std::vector<std::string_view>;
 
