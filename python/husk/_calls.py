@@ -7,6 +7,7 @@ import codecs
 import os
 import select
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -24,6 +25,8 @@ SIGNAL_CHECK_MS = 100
 exiting = threading.Event()
 _watched: set[_native.Call[Any]] = set()
 _abandoned: set[_native.Call[Any]] = set()
+_streaming: dict[Waiter[Any], int] = {}
+"""Those with a callback for output, and the thread of each."""
 
 
 class Waiter(Generic[Value]):
@@ -37,10 +40,13 @@ class Waiter(Generic[Value]):
         self.call: _native.Call[Value] = _native.Call(mailbox)
         self._callbacks = callbacks
         self._decoders: dict[str, codecs.IncrementalDecoder] = {}
+        self._told: deque[tuple[str, Any]] = deque()
 
     def __enter__(self) -> Waiter[Value]:
         self._stop_daemon_at_exit()
         _watched.add(self.call)
+        if self._callbacks.get("on_stdout") or self._callbacks.get("on_stderr"):
+            _streaming[self] = threading.get_ident()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -48,10 +54,17 @@ class Waiter(Generic[Value]):
             self.call.cancel()
             abandon(self.call)
         _watched.discard(self.call)
+        _streaming.pop(self, None)
+
+    def collect(self) -> None:
+        """Keeps what has come for the callbacks, so that the call can go on."""
+        self._told.extend(self.call.poll())
 
     def goes_on(self) -> bool:
         """Runs the callbacks on what has come."""
-        for name, argument in self.call.poll():
+        self.collect()
+        while self._told:
+            name, argument = self._told.popleft()
             if isinstance(argument, bytes):
                 self._write(name, argument)
             else:
@@ -99,7 +112,8 @@ def wait(start: Start[Value], callbacks: Mapping[str, Any] = {}, *, cancellable:
 
     def wait_while(condition: Callable[[], bool]) -> None:
         while condition():
-            bell.poll(SIGNAL_CHECK_MS)
+            if not bell.poll(SIGNAL_CHECK_MS):
+                _release_held_up_calls()
             mailbox.take()
 
     with Waiter[Value](mailbox, callbacks, SystemExit) as waiter:
@@ -112,6 +126,14 @@ def wait(start: Start[Value], callbacks: Mapping[str, Any] = {}, *, cancellable:
                 wait_while(waiter.winds_down)
             raise
         return waiter.result()
+
+
+def _release_held_up_calls() -> None:
+    """A blocking call in a callback, or on an event loop, can be waiting behind one whose output only this
+    thread takes. `max_output` bounds what piles up."""
+    for waiter, thread in _streaming.copy().items():
+        if thread == threading.get_ident():
+            waiter.collect()
 
 
 class Switchboard:
@@ -198,6 +220,7 @@ def _drop_ended(calls: set[_native.Call[Any]]) -> None:
 
 def _forget_parents_calls() -> None:
     _watched.clear()
+    _streaming.clear()
     _abandoned.clear()
     _switchboards.clear()
 

@@ -158,3 +158,34 @@ with husk.Pool(size=1, reuse_containers=True) as pool:
     assert (
         finished.stdout == "a Pool belongs to the process that made it: make one in each process\n0 True 1\n"
     )
+
+
+CHATTY = "import time\nfor n in range(300): print(n, flush=True); time.sleep(0.003)"
+
+
+def test_a_callback_can_use_and_close_its_own_session():
+    finished = run_python(f"""import husk, time
+session, pieces = husk.Session(), []
+def look(text):
+    pieces.append(text)
+    if len(pieces) == 1: print(session.list_files())
+cell = session.run({CHATTY!r}, timeout=60, on_stdout=look)
+print(cell.succeeded, "".join(pieces) == cell.stdout)
+def close(_):
+    if not session.ended: time.sleep(1); session.close()
+print(session.run({CHATTY!r} + "\\ntime.sleep(60)", timeout=60, on_stdout=close).outcome)
+""")
+    assert finished.stdout == "[]\nTrue True\ncancelled\n", finished.stderr
+
+
+def test_a_blocking_call_on_the_loop_gets_its_turn_after_a_task_that_streams():
+    finished = run_python(f"""import asyncio, husk
+async def main():
+    with husk.Session() as session:
+        pieces = []
+        task = asyncio.ensure_future(session.run_async({CHATTY!r}, timeout=60, on_stdout=pieces.append))
+        await asyncio.sleep(0)
+        print(session.run("n").value, (await task).stdout == "".join(pieces))
+asyncio.run(main())
+""")
+    assert finished.stdout == "299 True\n", finished.stderr
