@@ -24,11 +24,32 @@ def native_job(job: object, name: str) -> _native.Job:
     if isinstance(fields.get("code"), os.PathLike):
         script, fields["code"] = fields["code"], ""
     try:
-        return _native.Job(json.dumps(fields), script)
+        text = json.dumps(fields)
+        _check_arguments(fields.get("cases"))
+        return _native.Job(text, script)
     except TypeError as error:
         raise TypeError(f"`{name}`: {error}") from None
     except ValueError as error:
         raise InvalidInputError(f"`{name}`: {error}", name) from None
+
+
+def _check_arguments(cases: object) -> None:
+    """json.dumps() changes some values without a word, and a right program could then fail."""
+    for index, case in enumerate(cases if isinstance(cases, list) else ()):
+        arguments = case.get("arguments") if isinstance(case, dict) else None
+        values = list(arguments) if isinstance(arguments, tuple) else [arguments]
+        while values:
+            value = values.pop()
+            if isinstance(value, list):
+                values += value
+            elif isinstance(value, dict) and all(isinstance(key, str) for key in value):
+                values += value.values()
+            elif isinstance(value, (tuple, dict)):
+                change = "a tuple as a list" if isinstance(value, tuple) else "a dict's keys as str"
+                raise TypeError(
+                    f"the arguments of cases[{index}] go in as JSON, so the function would get {change}: "
+                    "give them that way, and call a function that converts them if it matters"
+                )
 
 
 def _with_text(value: Any, key: object = None) -> Any:

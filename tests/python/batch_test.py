@@ -76,6 +76,16 @@ def test_jobs_with_no_verdict_are_raised_and_never_just_failed():
             TypeError,
             "`jobs[1]`: Object of type bytes",
         ),
+        (
+            {"code": "", "cases": [{"call": "f", "arguments": ([{1: 2}],), "expect": 2}]},
+            TypeError,
+            "`jobs[1]`: the arguments of cases[0] go in as JSON, so the function would get a dict's keys",
+        ),
+        (
+            {"code": "", "cases": [*CASES, {"call": "f", "arguments": {"at": [(1, 2)]}, "expect": 2}]},
+            TypeError,
+            "cases[2] go in as JSON, so the function would get a tuple as a list",
+        ),
     ],
 )
 def test_a_wrong_job_is_refused_before_any_runs(job, error, message):
