@@ -51,10 +51,9 @@ class HuskExecutor(PythonExecutor):
                 raise InvalidInputError(
                     f"{name!r} is a managed agent, which can't run in the sandbox", "tools"
                 )
-        code = get_tools_definition_code(tools)
-        if "final_answer" in tools:
-            code += in_guest("end_on_final_answer", inspect.getsource(serialization))
-        self._send("tools", code, b"")
+        source, serializer = get_tools_definition_code(tools), inspect.getsource(serialization)
+        names = [tool.name for tool in tools.values()]
+        self._send("tools", in_guest("define_tools", source, names, serializer), b"")
 
     def send_variables(self, variables: dict[str, Any]) -> None:
         """Pickles them into the session. Nothing is ever unpickled on the host."""
@@ -62,13 +61,15 @@ class HuskExecutor(PythonExecutor):
 
     def __call__(self, code_action: str) -> CodeOutput:
         """Runs one step. Raises InterpreterError, which the model gets to read, where that fails."""
+        self.state["_print_outputs"] = ""
         notes = self._renew()
         cell = self.session.run(code_action, timeout=self.timeout, merge_output=True)
-        if not cell.state_kept:
+        after = self.session.run(f"{guest.END_STEP}()", timeout=SET_UP_TIMEOUT)
+        if lost := cell.state_lost or after.state_lost:
             self._send_again()
-            notes += f"\n{cell.state_lost} The variables and imports of earlier steps are lost."
+            notes += f"\n{lost} The variables and imports of earlier steps are lost."
         logs = self.state["_print_outputs"] = truncate_content(cell.stdout) + notes
-        if cell.exception and cell.exception.name.endswith(guest.FinalAnswer.__name__):
+        if after.value == repr(guest.ANSWER_FILE):
             return CodeOutput(read_answer(self.session.read_file(guest.ANSWER_FILE)), logs, True)
         if cell.succeeded:
             return CodeOutput(cell.value, logs, False)
@@ -101,7 +102,7 @@ class HuskExecutor(PythonExecutor):
         self._set_up[what] = (code, data)
 
 
-def in_guest(function: str, *arguments: str) -> str:
+def in_guest(function: str, *arguments: object) -> str:
     """A line for a cell, which calls a function of the guest's on the cells' variables."""
     call = f"{inspect.getsource(guest)}\n{function}(cells, *{arguments!r})"
     return f"\nexec({call!r}, {{'cells': globals()}})\n"
