@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import errno
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Literal, overload
@@ -33,6 +34,11 @@ from .options import Engine
 NOT_STARTED = 126
 SIGNALED = 128
 SIGKILL = 9
+
+# How the shell command ends with which inspect_ai starts a sample's setup script.
+SETUP_LAUNCHER = 'exec env "PATH=$inspect_image_path" "$1"'
+# As Linux reads it: an interpreter, and the rest of the line as one argument.
+SHEBANG = re.compile(rb"\s*#![ \t]*([^ \t\n]+)[ \t]*([^\n]*?)[ \t]*$", re.MULTILINE)
 
 
 class HuskConfig(BaseModel, frozen=True, extra="forbid"):
@@ -103,6 +109,7 @@ class HuskSandbox(SandboxEnvironment):
         concurrency: bool = True,
     ) -> ExecResult[str]:
         check_user(user)
+        cmd = await self._with_interpreter(cmd)
         try:
             result = await self.session.exec_async(
                 cmd,
@@ -130,6 +137,15 @@ class HuskSandbox(SandboxEnvironment):
         code = SIGNALED + (result.signal or SIGKILL) if result.exit_code is None else result.exit_code
         note = "\nKilled: out of memory\n" if result.outcome == "out_of_memory" else ""
         return ExecResult(result.succeeded, code, result.stdout, result.stderr + note)
+
+    async def _with_interpreter(self, cmd: list[str]) -> list[str]:
+        """No file in /tmp can be executed, so a setup script is handed to the interpreter that it names."""
+        if len(cmd) != 5 or cmd[1] != "-c" or not cmd[2].endswith(SETUP_LAUNCHER):
+            return cmd
+        shell, _, launcher, name, script = cmd
+        line = SHEBANG.match(await self.read_file(script, text=False))
+        interpreter = [os.fsdecode(word) for word in line.groups() if word] if line else [shell]
+        return [shell, "-c", launcher.removesuffix('"$1"') + '"$@"', name, *interpreter, script]
 
     async def write_file(self, file: str, contents: str | bytes, *, user: str | None = None) -> None:
         check_user(user)

@@ -8,9 +8,10 @@ from inspect_ai.dataset import Sample
 from inspect_ai.log import read_eval_log
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
 from inspect_ai.scorer import includes
-from inspect_ai.solver import generate, use_tools
+from inspect_ai.solver import generate, solver, use_tools
 from inspect_ai.tool import bash, python
 from inspect_ai.util import SandboxEnvironmentSpec, SandboxUserUnsupportedError
+from inspect_ai.util import sandbox as current_sandbox
 from inspect_ai.util._sandbox import self_check
 
 from husk.inspect_ai import HuskConfig, HuskSandbox
@@ -68,3 +69,32 @@ def test_a_task_runs_its_tools_in_the_sandbox(containers, tmp_path, spec):
     assert "NUL" in refused
     assert sample.scores["includes"].value == "C"
     assert not containers.left()
+
+
+def test_a_setup_script_is_run_by_the_interpreter_that_it_names(tmp_path):
+    scripts = {
+        "bash": "[[ -n $BASH_VERSION ]] && echo bash >made",
+        "python": "#!/usr/bin/env python3 \nopen('made', 'w').write('python\\n')",
+        "indented": "\n    #! /bin/bash\n    [[ -n $BASH_VERSION ]] && echo indented >made\n",
+        "stops": "#!/bin/sh -e\necho stopped here >&2\nfalse\necho stops >made",
+        "absent": "#!/bin/absent\necho absent >made",
+        "noexec": "cp /bin/true . && ./true",
+    }
+
+    @solver
+    def read_made():
+        async def solve(state, generate):
+            state.metadata["made"] = await current_sandbox().read_file("made")
+            return state
+
+        return solve
+
+    dataset = [Sample("Look.", id=name, setup=script) for name, script in scripts.items()]
+    task = inspect_ai.Task(dataset, solver=read_made(), sandbox="husk", fail_on_error=False)
+    [log] = inspect_ai.eval(task, model="mockllm/model", log_dir=str(tmp_path), display="none")
+    samples = {sample.id: sample for sample in read_eval_log(log.location).samples}
+    for name in ("bash", "python", "indented"):
+        assert samples[name].metadata == {"made": f"{name}\n"}, samples[name].error
+    assert "stopped here" in samples["stops"].error.message
+    assert "/bin/absent" in samples["absent"].error.message
+    assert "./true: Permission denied" in samples["noexec"].error.message
