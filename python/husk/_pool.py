@@ -7,6 +7,7 @@ from ._calls import wait, wait_async
 from ._holder import Holder
 from ._jobs import Job, native_job
 from ._session import Session
+from .errors import SandboxFailedError
 from .options import Code, JudgeOptions, PoolOptions, RunOptions, SessionOptions, with_variables
 from .results import PoolCounts, Result, Verdict
 
@@ -40,7 +41,10 @@ class Pool(Holder[_native.Pool]):
 
     def judge(self, job: Job, **options: Unpack[JudgeOptions]) -> Verdict:
         """Runs one job of the kind that run_batch() takes, with its test or its cases."""
-        return wait(lambda call: self._handle.judge(call, native_job(job, "job"), dict(options)))
+        verdict = wait(lambda call: self._handle.judge(call, native_job(job, "job"), dict(options)))
+        if verdict.result.outcome == "cancelled":
+            raise SandboxFailedError("the pool was closed while the job ran, so there is no verdict")
+        return verdict
 
     def session(self, **options: Unpack[SessionOptions]) -> Session:
         """A Session in one of the idle containers, which the pool replaces. It is independent of the pool."""

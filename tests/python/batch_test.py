@@ -2,6 +2,8 @@ import json
 import re
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from conftest import CHECKOUT
@@ -101,6 +103,17 @@ def test_a_verdict_is_true_only_if_the_job_passed(pool):
     assert (
         "process_spawn" in pool.judge({"code": "import os; os.system('')"}, fail_on=["process_spawn"]).reason
     )
+
+
+def test_a_job_whose_pool_is_closed_under_it_has_no_verdict():
+    pool = husk.Pool(1)
+    with ThreadPoolExecutor() as threads:
+        verdict = threads.submit(pool.judge, {"code": "import time; time.sleep(60)"}, timeout=90)
+        while not pool.counts().lent and not verdict.done():
+            time.sleep(0.01)
+        pool.close()
+        with pytest.raises(husk.SandboxFailedError, match="no verdict"):
+            verdict.result()
 
 
 def test_the_humaneval_example_scores_samples_and_fails_one_that_exits_early(tmp_path):
