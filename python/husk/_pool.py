@@ -41,7 +41,7 @@ class Pool(Holder[_native.Pool]):
 
     def judge(self, job: Job, **options: Unpack[JudgeOptions]) -> Verdict:
         """Runs one job of the kind that run_batch() takes, with its test or its cases."""
-        verdict = wait(lambda call: self._handle.judge(call, native_job(job, "job"), dict(options)))
+        verdict: Verdict = wait(lambda call: self._handle.judge(call, native_job(job, "job"), dict(options)))
         if verdict.result.outcome == "cancelled":
             raise SandboxFailedError("the pool was closed while the job ran, so there is no verdict")
         return verdict
