@@ -12,7 +12,7 @@ namespace {
 
 /// Takes one character off UTF-8 text. What is invalid becomes U+FFFD.
 std::uint32_t take_character(std::string_view& bytes) {
-  const std::size_t length = text::character_length(bytes);
+  const std::size_t length = static_cast<unsigned char>(bytes[0]) < 0x80 ? 1 : text::character_length(bytes);
   std::uint32_t code = static_cast<unsigned char>(bytes[0]) & (length > 1 ? 0x7fU >> length : 0x7fU);
   for (std::size_t index = 1; index < length; ++index)
     code = code << 6U | (static_cast<unsigned char>(bytes[index]) & 0x3fU);

@@ -20,6 +20,21 @@ bool passes_text_on(std::string_view name) {
                 "removesuffix", "split",  "list",     "tuple",    "dict",  "sorted", "zip",     "enumerate"});
 }
 
+/// Whether a call only shows or inspects what it gets, as a logger, an exception and an assertion do.
+bool only_looks(const Node& call) {
+  const std::string name = text::lower(last_name(call));
+  const std::string spelling = text::lower(describe(call.child(Role::callee)));
+  const auto is_for_output = [](std::string_view word) {
+    return among(word, {"logger", "logging", "stdout", "stderr", "hashlib", "re"});
+  };
+  return call.parent->kind == Kind::jump || name.starts_with("assert") || name.ends_with("error") ||
+         name.ends_with("exception") || std::ranges::any_of(text::split(spelling, "._"), is_for_output) ||
+         among<std::string_view>(
+             name, {"log",        "trace",    "debug", "info",  "warn",   "warning",  "critical",
+                    "print",      "pprint",   "echo",  "secho", "len",    "repr",     "isinstance",
+                    "startswith", "endswith", "hash",  "match", "search", "fullmatch"});
+}
+
 class Follower {
  public:
   Follower(Project& project, Resolver& resolver, const std::function<bool(const Handover&)>& holds)
@@ -121,7 +136,7 @@ class Follower {
         return;
     }
     state.call = &call;
-    if (!holds_(state)) return;
+    if (only_looks(call) || !holds_(state)) return;
     found_.push_back(state);
     for (const Target& function : resolver_.targets(callee).known) {
       if (function.is != Target::Is::function) continue;
@@ -136,8 +151,12 @@ class Follower {
     if (function.kind != Kind::function) return;
     if (is_property(function)) return go_to_reads(function, nullptr, state);
     if (!seen_.emplace(&function, state.joined).second) return;
-    for (const Spelling& spelling : project_.spellings(function.text, project_.calling(function.text)))
-      go_to_each(spelling.module->calls[spelling.name], state);
+    for (const Spelling& spelling : project_.spellings(function.text, project_.calling(function.text))) {
+      for (const Node* call : spelling.module->calls[spelling.name]) {
+        const Targets callees = resolver_.targets(call->child(Role::callee));
+        if (std::ranges::count(callees.known, &function, &Target::node) > 0) go_to(*call, state);
+      }
+    }
   }
 
   void bind(const Node& target, const Handover& state) {
@@ -166,7 +185,9 @@ class Follower {
       return;
     }
     for (const Module* module : project_.mentioning(name).modules) {
-      go_to_each(module->attributes[name], state);
+      for (const Node* read : module->attributes[name]) {
+        if (read->role != Role::callee && !resolver_.lookup(*read).bindings.empty()) go_to(*read, state);
+      }
       for (const Node* alias : module->imports[name]) go_to_each(module->names[alias->text], state);
       if (!module->star_imports.empty()) go_to_each(module->names[name], state);
     }
@@ -186,20 +207,6 @@ class Follower {
 std::vector<Handover> follow(Project& project, Resolver& resolver, const Nodes& origins,
                              const std::function<bool(const Handover&)>& holds) {
   return Follower(project, resolver, holds).run(origins);
-}
-
-bool only_looks(const Node& call) {
-  const std::string name = text::lower(last_name(call));
-  const std::string spelling = text::lower(describe(call.child(Role::callee)));
-  const auto is_for_output = [](std::string_view word) {
-    return among(word, {"logger", "logging", "stdout", "stderr", "hashlib", "re"});
-  };
-  return call.parent->kind == Kind::jump || name.starts_with("assert") || name.ends_with("error") ||
-         name.ends_with("exception") || std::ranges::any_of(text::split(spelling, "._"), is_for_output) ||
-         among<std::string_view>(
-             name, {"log",        "trace",    "debug", "info",  "warn",   "warning",  "critical",
-                    "print",      "pprint",   "echo",  "secho", "len",    "repr",     "isinstance",
-                    "startswith", "endswith", "hash",  "match", "search", "fullmatch"});
 }
 
 }  // namespace husk::audit

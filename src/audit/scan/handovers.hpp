@@ -14,12 +14,10 @@ struct Handover {
   int containers = 0;               ///< The lists and the like that are around it.
 };
 
-/// It goes by names, and so errs towards more calls. `holds` says whether an argument has the value, and the
-/// trail ends where it hasn't. The time is linear in the code that is visited.
+/// It passes over calls that only show a value, and otherwise errs towards more. `holds` says whether an
+/// argument has the value, and the trail ends where it hasn't. The time is linear in the code that is
+/// visited.
 std::vector<Handover> follow(Project& project, Resolver& resolver, const Nodes& origins,
                              const std::function<bool(const Handover&)>& holds);
-
-/// Whether a call only shows or inspects what it gets, as a logger, an exception and an assertion do.
-bool only_looks(const Node& call);
 
 }  // namespace husk::audit

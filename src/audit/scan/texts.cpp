@@ -58,8 +58,7 @@ void Search::add_texts(const std::vector<Handover>& texts) {
   for (const auto& [call, finding] : findings_) reported.insert(finding.sql.settled().cause.node);
   for (const Handover& text : texts) {
     const Node& call = *text.call;
-    if (!text.joined || findings_.contains(&call) || only_looks(call) || is_in_concatenated_site(call))
-      continue;
+    if (!text.joined || findings_.contains(&call) || is_in_concatenated_site(call)) continue;
     const Value value = evaluator_.evaluate(*text.argument).settled();
     if (value.level != Level::spliced ||
         resolver_.targets(call.child(Role::callee)).external().starts_with("builtins."))
