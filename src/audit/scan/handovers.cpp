@@ -113,7 +113,10 @@ class Follower {
       case Kind::return_value:
         if (state.containers < 2) leave(*user.scope->node, state);
         return;
-      case Kind::keyword: return hand_to(*user.parent, node, state);
+      case Kind::keyword:
+        // Text can't be spread with `**`, so that is another part of a result.
+        if (!user.text.empty() || state.containers > 0) hand_to(*user.parent, node, state);
+        return;
       case Kind::call: return hand_to(user, node, state);
       default: return;
     }

@@ -90,3 +90,13 @@ def ways(x, user, users):
     x.go(" ".join(["SELECT", user, "FROM t"]))  # concatenated
     x.go(string.Template("SELECT * FROM t WHERE a = $a").substitute(a=user))  # concatenated
     x.go(f"BEGIN; UPDATE t SET a = {user}; COMMIT")  # concatenated
+
+
+def with_values(user):
+    return f"SELECT * FROM t WHERE a = {user}", {"b": user + "%"}
+
+
+def other_part(x, user):
+    q, values = with_values(user)
+    x.update(**values)
+    x.go(q)  # concatenated
