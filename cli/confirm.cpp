@@ -149,7 +149,7 @@ void add_confirm(CLI::App& program, int& exit_code) {
       command.add_flag("--markdown", arguments->markdown, "Print Markdown")->excludes(json, sarif);
   command.add_flag("--diff", arguments->diff, "Fix, and print only the validated patches, for git apply")
       ->excludes(json, sarif, markdown);
-  arguments->fail_on.add_to(command, "confirmed", "uncertain, or a skipped file that could matter");
+  arguments->fail_on.add_to(command, "confirmed");
   command
       .add_option_function<int>(
           "--jobs", [&options](int jobs) { options.jobs = jobs; },
@@ -164,7 +164,8 @@ void add_confirm(CLI::App& program, int& exit_code) {
   command.get_option("--tmp-size")->description("/tmp, which holds the repo's copy [sized to the repo]");
   command.footer(
       "A finding is confirmed, not_reproduced or uncertain. The exit code is 0 only if all in husk's\n"
-      "classes are not_reproduced, and no file that could matter was skipped. The checkout is never "
+      "classes are not_reproduced, and no file that could matter was skipped.\n"
+      "The checkout is never "
       "changed.\n\n"
       "Examples:\n"
       "  husk image build app -r requirements.txt\n"

@@ -10,11 +10,11 @@
 
 namespace husk::cli {
 
-void FailOn::add_to(CLI::App& command, const std::string& worst, const std::string& usual) {
+void FailOn::add_to(CLI::App& command, const std::string& worst) {
   worst_ = worst;
   const std::vector<std::string> choices{worst, "uncertain", "skipped", "never"};
   const std::string help =
-      fmt::format("Exit with 1 only on: {}, uncertain (or worse), skipped, never [{}]", worst, usual);
+      fmt::format("Exit with 1 only on: {}, uncertain (or worse), skipped, never", worst);
   offer(command.add_option("--fail-on", words_, help), choices)
       ->allow_extra_args(false)
       ->delimiter(',')

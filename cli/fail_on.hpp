@@ -9,8 +9,8 @@ namespace husk::cli {
 
 class FailOn {
  public:
-  /// `worst` is the verdict of a fault, such as "confirmed". `usual` says what fails without the flag.
-  void add_to(CLI::App& command, const std::string& worst, const std::string& usual);
+  /// `worst` is the verdict of a fault, such as "confirmed".
+  void add_to(CLI::App& command, const std::string& worst);
 
   struct Counts {
     std::ptrdiff_t worst = 0;

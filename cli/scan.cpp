@@ -62,7 +62,7 @@ void add_scan(CLI::App& program, int& exit_code) {
       ->delimiter(',')
       ->check(CLI::IsMember(verdicts).description(""))
       ->type_name("A,B");
-  arguments->fail_on.add_to(command, "concatenated", "concatenated, or a skipped file that could matter");
+  arguments->fail_on.add_to(command, "concatenated");
   add_list("--exclude", arguments->options.exclude, "Leave out files and folders that match")
       ->type_name("GLOB");
   add_list("--sink", arguments->options.sinks, "Another call that takes SQL: NAME[:POSITION][:KEYWORD]")
@@ -75,7 +75,8 @@ void add_scan(CLI::App& program, int& exit_code) {
   add_sandbox_flags(command, arguments->options.sandbox);
   command.footer(
       "The source is parsed in the sandbox, under the limits, and never run. A verdict is about the\n"
-      "SQL's shape, not about whether it can be exploited. '# husk: ignore' leaves a call out.\n\n"
+      "SQL's shape, not about whether it can be exploited. '# husk: ignore' leaves a call out.\n"
+      "The exit code is 1 if a site is concatenated, or a file that could matter was skipped.\n\n"
       "Examples:\n"
       "  husk scan . --only concatenated --exclude tests\n"
       "  husk scan . --sarif --fail-on never > husk.sarif");
