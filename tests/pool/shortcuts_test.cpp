@@ -85,7 +85,8 @@ TEST_CASE("a waiting interpreter can buffer its output as one that was started s
   Job job{.code = R"py(
 import os, sys, time
 for text in sys.stdout, sys.stderr:
-    print(text, type(text.buffer), text.line_buffering, text.write_through, text.errors, text.seekable())
+    print(text, type(text.buffer), sys.getsizeof(text.buffer))
+    print(text.line_buffering, text.write_through, text.errors, text.seekable())
 os.write(1, repr(os.environ.get("PYTHONUNBUFFERED")).encode())
 time.sleep(30)
 )py",
@@ -96,6 +97,14 @@ time.sleep(30)
   CHECK_THAT(warm.out, Catch::Matchers::StartsWith("None<_io.TextIOWrapper name='<stdout>'"));
   job.env["STARTS"] = "another interpreter";
   CHECK(all_that_shows(warm) == all_that_shows(pool.run(job)));
+}
+
+TEST_CASE("a job that kills the template still ends with its own exit code", "[engine][pool]") {
+  Pool pool(one_container(true));
+  // The template has to be woken by the signal, and to run only after the job's end.
+  const Job job{.code = "import os, time; time.sleep(0.02); os.kill(os.getppid(), 9); os._exit(7)",
+                .timeout = 3s};
+  for (int round = 0; round < 5; ++round) CHECK(pool.run(job).exit_code == 7);
 }
 
 TEST_CASE("a script of any name gets the waiting interpreter", "[engine][pool][python]") {

@@ -19,6 +19,7 @@ STREAMS = 6
 def serve(native: "Any", announce: "Any") -> None:
     """Returns in each fork, and never in the template. `announce` is the last step before the first fork."""
     prctl, socket = native.function("prctl"), native.import_unseen("_socket")
+    waitid = native.function("waitid")  # What `os.waitid` returns would stay for the next fork to read.
     # `os.wait4` would import a module. These are an int, and a struct rusage.
     wait4, status, usage = native.function("wait4"), (native.Word * 1)(), (native.Word * 18)()
     if prctl(PR_SET_DUMPABLE, 0) != 0:
@@ -34,6 +35,8 @@ def serve(native: "Any", announce: "Any") -> None:
             break
         for fd in streams:
             os.close(fd)
+        # A template that the job has killed dies here. In wait4() it could take the job's status with it.
+        waitid(os.P_PID, job, None, os.WEXITED | os.WNOWAIT)
         if wait4(job, status, 0, usage) != job:
             os._exit(1)
         os.writev(CONTROL, (status, usage))

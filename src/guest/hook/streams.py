@@ -1,6 +1,5 @@
 """Gives a job other streams than CPython has started with: stdin through a pipe, and buffered output."""
 
-import io
 import os
 import sys
 
@@ -21,9 +20,10 @@ def read_from(pipe: int) -> None:
 
 def new_buffers() -> "list[Any]":
     """Made ahead of the job: as objects of its own, they would cost it the whole shutdown."""
-    files = [io.FileIO(1, "wb", closefd=False), io.FileIO(2, "wb", closefd=False)]
-    files[0].name, files[1].name = "<stdout>", "<stderr>"
-    return [io.BufferedWriter(file) for file in files]
+    # As at CPython's start, `open` chooses their size.
+    buffers: list[Any] = [open(fd, "wb", closefd=False) for fd in (1, 2)]  # noqa: SIM115
+    buffers[0].raw.name, buffers[1].raw.name = "<stdout>", "<stderr>"
+    return buffers
 
 
 def use_buffers(buffers: "list[Any]") -> None:

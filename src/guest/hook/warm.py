@@ -113,7 +113,8 @@ class WarmModules:
     def discard(self) -> None:
         """A hidden module can outlive this, as `random` does in its hook for forks, and refer to others."""
         for name in self._hidden:
-            vars(self._modules[name]).clear()
+            if isinstance(self._modules[name], type(sys)):  # Before Python 3.13, `typing.io` is a class.
+                vars(self._modules[name]).clear()
         self._modules.clear()
         self._unbound.clear()
 
