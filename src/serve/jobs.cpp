@@ -39,6 +39,7 @@ ContainerOptions lowered(ContainerOptions most, json::Value& object) {
   if (!object["cpus"].is_null())
     most.cpus = within(std::optional(json::number_of(object, "cpus").value_or(0)), most.cpus, "cpus", "cpus");
   most.pids = within(integer_of(object, "pids"), most.pids, "pids", "pids");
+  check_asked([&] { most.check(); });
   return most;
 }
 
@@ -48,6 +49,7 @@ Job take_script(json::Value& object, const Options& limits, Size tmp_size) {
   job.observe = json::flag_of(object, "observe");
   job.watch_files = object["watch_files"].is_null() || json::flag_of(object, "watch_files");
   job.max_files = within(integer_of(object, "max_files"), limits.max_files, "max_files", "max_files");
+  check_asked([&] { job.check(); });
   job.max_files_size =
       within(json::take_size(object, "max_files_size"), tmp_size, "max_files_size", "tmp_size");
   job.input = take_bytes(object, "stdin").value_or("");

@@ -98,12 +98,21 @@ template Size within(const std::optional<Size>&, const Size&, std::string_view, 
 template double within(const std::optional<double>&, const double&, std::string_view, std::string_view);
 template int within(const std::optional<int>&, const int&, std::string_view, std::string_view);
 
+void check_asked(const std::function<void()>& check) {
+  try {
+    check();
+  } catch (const Error& error) {
+    throw error.worded([](std::string_view name) { return fmt::format("the request's {}", name); });
+  }
+}
+
 Options lowered(Options most, json::Value& object) {
   most.timeout = within(json::seconds_of(object, "timeout_s"), most.timeout, "timeout_s", "timeout");
   most.max_output =
       within(json::take_size(object, "max_output"), most.max_output, "max_output", "max_output");
   if (const auto asked = json::seconds_of(object, "cpu_time_s"))
     most.cpu_time = within(asked, most.cpu_time.value_or(*asked), "cpu_time_s", "cpu_time");
+  check_asked([&] { Job{.cpu_time = most.cpu_time, .max_output = most.max_output}.check(); });
   return most;
 }
 

@@ -29,6 +29,9 @@ template <class Limit>
 Limit within(const std::optional<Limit>& asked, const Limit& most, std::string_view key,
              std::string_view option);
 
+/// Runs a check of what a request has asked for, so that its complaint doesn't blame the server's flags.
+void check_asked(const std::function<void()>& check);
+
 /// The operator's options, with the lower "timeout_s", "cpu_time_s" and "max_output" that the object has.
 Options lowered(Options most, json::Value& object);
 

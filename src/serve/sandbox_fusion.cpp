@@ -6,6 +6,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "files/names.hpp"
 #include "json/job.hpp"
 #include "json/syntax.hpp"
 #include "serve/answer.hpp"
@@ -17,6 +18,9 @@
 
 namespace husk::serve {
 namespace {
+
+/// With the template of a reused container, and what the kernel charges for both.
+constexpr Size supervisor_memory = MiB(16);
 
 struct CodeRequest {
   std::string language{};
@@ -84,22 +88,40 @@ Result run_program(Pool& pool, const CodeRequest& request, const Options& most, 
   }
 }
 
-/// The option that ended the program, where the request allowed more. It sets no limit but time and memory.
-std::optional<std::string_view> cap_reached(const Result& result, const CodeRequest& request,
-                                            const Options& most) {
-  if (result.outcome == Outcome::output_limit) return "max_output";
-  if (result.outcome == Outcome::out_of_memory || result.thrashing) {
-    if (request.memory_bytes > static_cast<double>(most.container().memory.bytes)) return "memory";
-  }
-  if (result.out_of_cpu_time && most.cpu_time < request.timeout) return "cpu_time";
-  if (result.timed_out() && !result.out_of_cpu_time && most.timeout < request.timeout) return "timeout";
-  if (result.exit_code <= 0) return std::nullopt;
-  // These two caps show only as the exception that ended the program.
+bool over_own_memory(const Result& result, const CodeRequest& request) {
+  return static_cast<double>(result.peak_memory.value_or(Size()).bytes) > request.memory_bytes;
+}
+
+/// Whether the container held all the memory that the request allowed, besides what isn't the program's.
+bool had_all_its_memory(const CodeRequest& request, const Options& most) {
+  std::uint64_t others = supervisor_memory.bytes + request.code.size() + request.input.size();
+  for (const auto& [name, content] : request.files) others += content.size();
+  return request.memory_bytes + static_cast<double>(others) <=
+         static_cast<double>(most.container().memory.bytes);
+}
+
+/// The remedy for a limit that ended the program, where the request allowed more. A request sets no limit but
+/// time and memory.
+std::optional<std::string> cap_reached(const Result& result, const CodeRequest& request,
+                                       const Options& most) {
+  const auto raising = [](std::string_view option) { return "raise " + term(option); };
+  if (over_own_memory(result, request)) return std::nullopt;
+  if (result.outcome == Outcome::output_limit) return raising("max_output");
+  if ((result.outcome == Outcome::out_of_memory || result.thrashing) && !had_all_its_memory(request, most))
+    return raising("memory");
+  if (result.out_of_cpu_time && most.cpu_time < request.timeout) return raising("cpu_time");
+  if (result.timed_out() && !result.out_of_cpu_time && most.timeout < request.timeout)
+    return raising("timeout");
+  // A write to shared memory that has no room.
+  if (result.signal == SIGBUS) return raising("tmp_size");
+  // The others show only as the exception that ended the program, or the thread that did its work.
+  if (result.exit_code <= 0 && !text::contains(result.err, "Exception in thread ")) return std::nullopt;
   const std::string_view said = text::trim(result.err);
   const std::string_view last = said.substr(said.rfind('\n') + 1);
-  if (last.starts_with("OSError: [Errno 28]")) return "tmp_size";
+  if (last.starts_with("OSError: [Errno 28]")) return raising("tmp_size");
+  if (last.starts_with("OSError: [Errno 24]")) return "it had too many open files, and no flag raises that";
   if (last.starts_with("BlockingIOError: [Errno 11]") || last == "RuntimeError: can't start new thread")
-    return "pids";
+    return raising("pids");
   return std::nullopt;
 }
 
@@ -113,9 +135,12 @@ json::Object fetched_files(const Result& result, const CodeRequest& request) {
   for (const std::string& name : std::set(request.fetch.begin(), request.fetch.end())) {
     const std::string path = plain_path(name);
     const auto found = contents.find(path);
-    if (skipped.contains(path) || (found == contents.end() && result.lost_files())) {
-      refuse(fmt::format("can't fetch {}: only regular files in the working directory come back, up to {}",
-                         text::quote(name), term("max_files")));
+    if (!files::stays_beneath(path) || skipped.contains(path) ||
+        (found == contents.end() && result.lost_files())) {
+      refuse(
+          fmt::format("can't fetch {}: only regular files beneath the working directory come back, by their "
+                      "relative names, and up to {}",
+                      text::quote(name), term("max_files")));
     }
     if (found != contents.end()) files.push_back({name, json::View{found->second, json::View::As::base64}});
   }
@@ -133,9 +158,7 @@ http::Response fusion_answer(std::string_view status, std::string_view message, 
 }
 
 http::Response verdict_on(const Result& result, const CodeRequest& request) {
-  const bool over_memory =
-      result.outcome == Outcome::out_of_memory ||
-      static_cast<double>(result.peak_memory.value_or(Size()).bytes) > request.memory_bytes;
+  const bool over_memory = result.outcome == Outcome::out_of_memory || over_own_memory(result, request);
   std::optional<int> return_code = result.signal ? -*result.signal : result.exit_code;
   if (over_memory) return_code = -SIGKILL;
   return fusion_answer(return_code == 0 ? "Success" : "Failed", over_memory ? "it ran out of memory" : "",
@@ -159,8 +182,8 @@ http::Response run_code(Pool& pool, const ServerOptions& server, http::Exchange&
   try {
     const Result result = run_program(pool, request, server.each, exchange.cancel);
     note_outcome(exchange, result);
-    if (const auto cap = cap_reached(result, request, server.each))
-      refuse(fmt::format("the program reached a limit that the request didn't set: raise {}", term(*cap)));
+    if (const auto remedy = cap_reached(result, request, server.each))
+      refuse("the program reached a limit that the request didn't set: " + *remedy);
     return verdict_on(result, request);
   } catch (const Error& error) {
     exchange.outcome = "SandboxError";

@@ -62,6 +62,10 @@ TEST_CASE("a server on TCP judges jobs for its token alone and keeps its limits 
       CHECK_THAT(refused.at("error.message"), contains(key));
     }
   }
+  for (const auto& [key, value] : json::Object{{"pids", 1}, {"max_files", -1}, {"max_output", "0k"}}) {
+    CHECK_THAT(caller.ask("POST", "/v1/detonate", job("", {{key, value}})).at("error.message"),
+               contains("the request's " + key));
+  }
   CHECK_THAT(run(R"({"code": "", "files": [{"name": "a", "path": "b"}]})").body, contains("from the host"));
   CHECK_THAT(run(R"({"code": "", "note": )" + std::string(501, '[') + std::string(501, ']') + "}").body,
              contains("nested over 500"));
@@ -98,13 +102,25 @@ TEST_CASE("run_code says Failed only where the program is at fault", "[engine][s
   CHECK(ending("import os; os.abort()") == "Failed Finished -6");
   CHECK(ending("while True: pass", {{"run_timeout", json::Number{"0.2"}}}) ==
         "Failed TimeLimitExceeded null");
-  CHECK(ending(hog, {{"memory_limit_MB", 64}}) == "Failed Finished -9");
+  CHECK(ending(hog, {{"memory_limit_MB", 40}}) == "Failed Finished -9");
   CHECK(ending("x = b'1' * (20 << 20)", {{"memory_limit_MB", 20}}) == "Failed Finished -9");
-  for (const auto& [got, cap] : {std::pair{ending("import time; time.sleep(3)"), "--timeout"},
-                                 {ending(hog, {{"memory_limit_MB", 1024}}), "--memory"},
-                                 {ending("print('x' * (2 << 20))"), "--max-output"},
-                                 {ending("open('big', 'wb').write(bytes(17 << 20))"), "--tmp-size"},
-                                 {ending("", {{"language", "cpp"}}), "'cpp'"}}) {
+  const char* const fill_in_thread =
+      "import threading; threading.Thread(target=open('big', 'wb').write, args=[bytes(17 << 20)]).start()";
+  const char* const fill_shared =
+      "import mmap; f = open('/dev/shm/big', 'w+b'); f.truncate(5 << 20); "
+      "mmap.mmap(f.fileno(), 0).write(bytes(5 << 20))";
+  const json::Object much_stdin{{"memory_limit_MB", 64}, {"stdin", std::string(MiB(12).bytes, 'x')}};
+  for (const auto& [got, cap] :
+       {std::pair{ending("import time; time.sleep(3)"), "--timeout"},
+        {ending(hog, {{"memory_limit_MB", 1024}}), "--memory"},
+        {ending("print('x' * (2 << 20))"), "--max-output"},
+        {ending("open('big', 'wb').write(bytes(17 << 20))"), "--tmp-size"},
+        {ending("x = b'1' * (50 << 20)", much_stdin), "--memory"},
+        {ending(fill_in_thread), "--tmp-size"},
+        {ending(fill_shared), "--tmp-size"},
+        {ending("import os\nwhile True: os.dup(0)"), "open files"},
+        {ending("open('../a', 'w')", {{"fetch_files", json::Array{"../a"}}}), "'../a'"},
+        {ending("", {{"language", "cpp"}}), "'cpp'"}}) {
     CHECK_THAT(got, contains("SandboxError") && contains(cap));
   }
   const Answer files = run("import main; open('out', 'w').write(input() + main.x)",
@@ -113,6 +129,27 @@ TEST_CASE("run_code says Failed only where the program is at fault", "[engine][s
                             {"fetch_files", json::Array{"./out", "main.py", "absent"}}});
   CHECK(files.at("files") == R"({"./out": "YWI=", "main.py": "eD0nYic="})");
   CHECK(caller.ask("POST", "/run_code", "{}").head.status == 422);
+}
+
+TEST_CASE("a job that the wall clock stops before it has had its time gets no verdict", "[engine][serve]") {
+  // Real starvation takes 30 s to end a job, so the supervisor is told 0.2 s in place of those.
+  const ClientWrapper impatient(R"sh([ "$1" != run ] || exec < <(PATH=/usr/bin:$PATH exec python3 -I -S -c '
+import os, sys
+while data := os.read(0, 1 << 20):
+    sys.stdout.buffer.write(data.replace(b"wall_us=30000000", b"wall_us=00200000"))
+    sys.stdout.buffer.flush()' 2>/dev/null))sh");
+  const TempFolder folder;
+  const Served server(folder.path(), {"--jobs=1", "--reuse", "--timeout=3"}, {"PATH=" + impatient.path()});
+  Caller caller(server.address);
+  const char* const code = "import time; time.sleep(60)";
+  const Answer fusion =
+      caller.ask("POST", "/run_code", job(code, {{"language", "python"}, {"run_timeout", 3}}));
+  CHECK(fusion.at("status") == "SandboxError");
+  CHECK(fusion.at("run_result") == "null");
+  CHECK_THAT(fusion.at("message"), contains("was starved"));
+  const Answer judged = caller.ask("POST", "/v1/run", job(code));
+  CHECK(judged.head.status == 500);
+  CHECK_THAT(judged.at("error.message"), contains("was starved"));
 }
 
 TEST_CASE("a run through a server has the streams and files and endings of one without", "[engine][serve]") {
