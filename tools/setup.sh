@@ -29,8 +29,9 @@ install_packages() {
   done
   [ ${#missing[@]} -gt 0 ] || return 0
   say "installing ${missing[*]}"
-  as_root apt-get update -qq
-  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+  # Commands may run side by side, and apt doesn't wait for another of its own.
+  as_root flock /etc/apt apt-get update -qq
+  as_root flock /etc/apt env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
 # Boost's versions conflict with each other, so one that is there stays. Debian 12's default is the older of its two.

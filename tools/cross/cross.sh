@@ -5,8 +5,12 @@ zig=ziglang==0.17.1
 # Zig's name for each, and CMake's for its system.
 cross_targets=(aarch64-macos:Darwin aarch64-linux-gnu:Linux)
 
+# cross [TARGET...]
 cross() {
   local folder=$build/cross entry target tool
+  for target in "$@"; do
+    [[ " ${cross_targets[*]}" == *" $target:"* ]] || fail "the targets are ${cross_targets[*]%:*}"
+  done
   install_packages "${build_packages[@]}" python3-venv
   if [ "$(cat "$folder/zig/pins" 2>/dev/null)" != "$zig" ]; then
     say "installing $zig into $folder/zig"
@@ -21,6 +25,7 @@ cross() {
   export ZIG_GLOBAL_CACHE_DIR=$folder/zig/cache ZIG_LOCAL_CACHE_DIR=$folder/zig/cache
   for entry in "${cross_targets[@]}"; do
     target=${entry%:*}
+    [[ $# = 0 || " $* " == *" $target "* ]] || continue
     say "compiling for $target"
     configure "$folder/$target" -DCMAKE_BUILD_TYPE=None -DHUSK_BUILD_TESTS=OFF -DHUSK_INSTALL=OFF -DHUSK_WERROR=OFF \
       -DCMAKE_SYSTEM_NAME="${entry#*:}" -DCMAKE_SYSTEM_PROCESSOR="${target%%-*}" \
