@@ -116,7 +116,8 @@ ensure_data_image() {
 ensure_web_image() {
   say "making sure of the image husk-test-web, whose packages are downloaded"
   "$build/husk" image build husk-test-web --from husk-python --pip django --pip djangorestframework \
-    --pip flask --pip flask-login --pip flask-wtf --pip fastapi --pip sqlalchemy --pip peewee --pip aiosqlite
+    --pip flask --pip flask-login --pip flask-wtf --pip fastapi --pip sqlalchemy --pip peewee --pip aiosqlite \
+    --pip aiohttp --pip 'connexion[flask]' --pip pyyaml
 }
 
 # The official SDK, as a client of `husk mcp`: each major version in a virtual environment of its own.

@@ -27,7 +27,8 @@ std::vector<SettledFinding> confirm_here(const fs::path& repo, ConfirmOptions op
 }
 
 audit::Conclusion verdict_for(std::string_view reason) {
-  if (contains("structure_changed command_added folder_left", reason)) return audit::Conclusion::confirmed;
+  if (contains("structure_changed command_added folder_left code_added object_chosen", reason))
+    return audit::Conclusion::confirmed;
   if (contains("bound neutralised rejected never_flowed", reason)) return audit::Conclusion::not_reproduced;
   return audit::Conclusion::uncertain;
 }
@@ -38,7 +39,9 @@ std::vector<SettledFinding> check_marks(const std::string& folder, const std::ve
   const fs::path repo = in_checkout("tests/audit/findings/" + folder);
   const std::map<std::string_view, Weakness> classes{{"sql:", Weakness::sql_injection},
                                                      {"command:", Weakness::command_injection},
-                                                     {"path:", Weakness::path_traversal}};
+                                                     {"path:", Weakness::path_traversal},
+                                                     {"code:", Weakness::code_injection},
+                                                     {"load:", Weakness::deserialization}};
   std::map<bool, std::vector<audit::Suspect>> by_fixing;
   for (const std::string& file : files) {
     int number = 0;
@@ -102,6 +105,86 @@ TEST_CASE("command and path findings get their verdicts and patches", "[engine][
 TEST_CASE("methods, coroutines, nested functions, helpers and scripts are driven", "[engine][confirm]") {
   const auto findings = check_marks("plain", {"drivers.py"});
   CHECK(has_note(entered_at(findings, "decorated"), "decorators of decorated were left out"));
+}
+
+TEST_CASE("a guard clears a finding only where it is shown to stop an attack", "[engine][confirm]") {
+  const auto findings = check_marks("plain", {"guards.py"});
+  CHECK(entered_at(findings, ": suffix").evidence.probe.ends_with(" .log"));
+  // The evidence has the probe as it would be sent.
+  CHECK(entered_at(findings, "in_hex").evidence.probe.starts_with("6875736B"));
+  CHECK(entered_at(findings, "forgets_redirection").evidence.reached == "echo h>skaa");
+}
+
+TEST_CASE("text from something that husk didn't vary is never cleared", "[engine][confirm]") {
+  const auto findings = check_marks("plain", {"origins.py"});
+  CHECK(contains(entered_at(findings, "environment_at_import").message,
+                 "`os.environ.get('TABLE', 'users')` at origins.py:"));
+}
+
+TEST_CASE("code injection and deserialization get their verdicts", "[engine][confirm]") {
+  check_marks("plain", {"evaluated.py"});
+}
+
+TEST_CASE("an application is started from its entry module, and http.server's handlers are driven",
+          "[engine][confirm]") {
+  check_marks("handlers", {"server.py", "model.py"});
+}
+
+TEST_CASE("aiohttp's and connexion's handlers are driven through their routes", "[engine][confirm]") {
+  check_marks("async_shop", {"site_app.py", "operations.py"}, {.timeout = 80s, .image = "husk-test-web"});
+}
+
+TEST_CASE("every part of a request is an input", "[engine][confirm]") {
+  check_marks("flask_shop", {"shop/parts.py"}, {.timeout = 80s, .image = "husk-test-web"});
+}
+
+TEST_CASE("findings share a start-up, and each starts from clean state", "[engine][confirm]") {
+  const TempFolder repo;
+  repo.write("count", "0");
+  std::string source =
+      "import http.server, os, time\n"
+      "STARTED, SEEN = time.monotonic_ns() % 10**8, []\n"
+      "def leave_traces():\n"
+      "    state = len(SEEN), int(open('count').read()), int(os.path.exists('/dev/shm/new'))\n"
+      "    SEEN.append(1); open('count', 'w').write('1'); open('/dev/shm/new', 'w').close()\n"
+      "    return '%d %d%d%d' % (STARTED, *state)\n";
+  for (const char* name : {"f", "g", "h"})
+    source += fmt::format(
+        "def {}(word):\n    text = f'echo {{leave_traces()}} {{word}}'\n    os.system(text)\n", name);
+  repo.write("app.py", source + "http.server.HTTPServer(('127.0.0.1', 0), None).serve_forever()\n");
+  ConfirmOptions options{.findings = std::vector<audit::Suspect>(), .jobs = 1};
+  for (const int line : {8, 9, 11, 15})
+    options.findings->push_back({{"app.py", line}, Weakness::command_injection});
+  const auto findings = confirm_here(repo.path(), options);
+  CHECK(findings.at(0).evidence.control.ends_with(" 000 huskaa"));
+  for (const SettledFinding& finding : findings) {
+    CHECK(finding.reason == "command_added");
+    CHECK(finding.evidence.control == findings[0].evidence.control);
+  }
+  // Each run has a canary of its own, so the line that builds the text and the call had one between them.
+  CHECK(findings.at(0).evidence.probe == findings.at(1).evidence.probe);
+  CHECK(findings.at(0).evidence.probe != findings.at(2).evidence.probe);
+}
+
+TEST_CASE("the next step fits what stopped the code", "[engine][confirm]") {
+  const std::map<std::string, std::string> steps{{"import a_package_that_is_missing", "husk image build"},
+                                                 {"from os import a_name_that_is_gone", "with the versions"},
+                                                 {"KEY = os.environ['KEY']", "--env"},
+                                                 {"raise ConnectionRefusedError", "no network"},
+                                                 {"open('settings.ini')", "Write that file"},
+                                                 {"1 / 0", "replace what fails"}};
+  const TempFolder repo;
+  ConfirmOptions options{.findings = std::vector<audit::Suspect>(), .jobs = 1};
+  for (const auto& [line, step] : steps) {
+    const std::string name = fmt::format("app{}.py", options.findings->size());
+    repo.write(name, "import os\n" + line + "\ndef f(word):\n    exec(word)\n");
+    options.findings->push_back({{name, 4}, Weakness::command_injection, step});
+  }
+  for (const SettledFinding& finding : confirm_here(repo.path(), options)) {
+    INFO(to_json(finding));
+    CHECK(contains(finding.next_step, finding.suspect.rule));
+    CHECK(finding.suspect.weakness == Weakness::code_injection);
+  }
 }
 
 TEST_CASE("each wall is named, and the other findings go on", "[engine][confirm]") {

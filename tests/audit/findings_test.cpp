@@ -60,6 +60,11 @@ TEST_CASE("a finding's class comes from its CWE first and its rule's name second
   CHECK(class_of("tainted-sql-string", R"("CWE-704: Conversion")") == "sql_injection");
   CHECK(class_of("sql.rules.path-traversal-open", "null") == "path_traversal");
   CHECK(class_of("dangerous-system-call", "null") == "command_injection");
+  CHECK(class_of("B102", R"("CWE-78")") == "code_injection");
+  CHECK(class_of("B201", R"("CWE-94")") == "other");
+  CHECK(class_of("render", R"("CWE-1336")") == "code_injection");
+  CHECK(class_of("yaml_load", R"("CWE-20")") == "deserialization");
+  CHECK(class_of("blacklist", R"("CWE-502")") == "deserialization");
   CHECK(class_of("nosql-injection", "null") == "other");
 }
 

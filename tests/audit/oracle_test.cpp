@@ -47,8 +47,9 @@ TEST_CASE("a command is read as a shell would read it", "[confirm]") {
     INFO(script);
     CHECK(on_command(shell(script)) == Effect::injected);
   }
-  for (const char* script : {"echo 'a;husk77'", "echo \"a;husk77\"", "echo a\\;husk77", "echo '$(husk77)'",
-                             "echo a #;husk77", "sudo -u www ls 'a;husk77'", R"-(echo "\$(husk77)")-"}) {
+  for (const char* script :
+       {"echo 'a;husk77'", "echo \"a;husk77\"", "echo a\\;husk77", "echo '$(husk77)'", "echo a #;husk77",
+        "echo a(husk77)", "sudo -u www ls 'a;husk77'", R"-(echo "\$(husk77)")-"}) {
     INFO(script);
     CHECK(on_command(shell(script)) == Effect::neutralised);
   }
@@ -112,6 +113,9 @@ TEST_CASE("a trace that is damaged or cut short is never not_reproduced", "[conf
     return judge({Weakness::sql_injection, "77"}, reader.trace).reason;
   };
   CHECK(reason(control + done) == "never_flowed");
+  CHECK(reason(control + done + R"({"event": "gap", "reason": "unvaried_input", "detail": ""})" + "\n") ==
+        "unvaried_input");
+  CHECK(reason(control + done + "{\"event\": \"gap\", \n") == "crash");
   CHECK(reason(control) == "timeout");
   CHECK(reason(control + "{\"event\": \"probe\", \"slot\": \n" + done) == "timeout");
   CHECK(reason(done + "[1]\n" + std::string(100'000, '[') + '\n') == "crash");

@@ -60,13 +60,13 @@ Json choose_event(Choices& choices, const std::string& kind, Weakness weakness) 
     event["choices"]["parameter:x"] = Json::array({"text", choose_text(choices)});
     event["notes"] = Json::array();
     event["run"] = event["again"] = choose_run(choices);
-  } else if (kind == "probe") {
+  } else if (kind == "probe" || kind == "mark") {
     const auto forms = probes_for(weakness, canary);
     event.update({{"slot", choices.word({"parameter:x", "stored:y"})},
                   {"form", forms.at(choices.below(forms.size()))},
                   {"text", ""},
                   {"run", choose_run(choices)}});
-  } else if (kind == "wall") {
+  } else if (kind == "wall" || kind == "gap") {
     event.update({{"reason", choices.word({"timeout", "bound"})}, {"detail", choose_text(choices)}});
   }
   return event;
@@ -75,7 +75,7 @@ Json choose_event(Choices& choices, const std::string& kind, Weakness weakness) 
 std::string choose_stream(Choices& choices, Weakness weakness) {
   std::string stream;
   for (std::string kind = "control"; !choices.rest().empty();
-       kind = choices.word({"probe", "probe", "probe", "probed", "control", "wall"})) {
+       kind = choices.word({"probe", "probe", "probe", "probed", "control", "wall", "mark", "gap"})) {
     Json event = choose_event(choices, kind, weakness);
     const std::size_t damage = choices.below(32);
     if (damage == 1) {
@@ -108,7 +108,7 @@ Trace read(std::string_view stream, std::size_t piece, const Question& question,
 
 std::size_t traces(std::string_view input) {
   Choices choices(input);
-  const Question question{static_cast<Weakness>(choices.below(3)), canary, choices.below(2) == 1};
+  const Question question{static_cast<Weakness>(choices.below(5)), canary, choices.below(2) == 1};
   const std::size_t piece = 1 + choices.below(64);
   const std::string stream = choose_stream(choices, question.weakness);
   bool decided = false;

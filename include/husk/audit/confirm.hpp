@@ -14,10 +14,17 @@ inline constexpr Size max_repo_size = GiB(1);
 inline constexpr Size max_findings_size = MiB(256);
 inline constexpr Size max_patch_size = MiB(4);
 
-enum class Weakness { sql_injection, command_injection, path_traversal, other };
+enum class Weakness {
+  sql_injection,
+  command_injection,
+  path_traversal,
+  code_injection,
+  deserialization,
+  other
+};
 
 enum class Conclusion {
-  confirmed,       ///< A probe changed the SQL's structure, added a command, or left the folder.
+  confirmed,       ///< A probe changed the SQL, added a command or code, named a class, or left the folder.
   not_reproduced,  ///< The flagged call ran, and no probe did. That is no proof of safety.
   uncertain,
 };

@@ -51,7 +51,18 @@ void add_cwes(const Json& labels, std::set<int>& cwes) {
 }
 
 Weakness classify(std::set<int> cwes, std::string_view rule) {
+  const std::string name = text::lower(rule);
+  const std::vector<std::string_view> words = text::split(name, " -_./:");
+  const auto has = [&](std::initializer_list<std::string_view> any) {
+    return std::ranges::find_first_of(words, any) != words.end();
+  };
+  // Bandit's checks for exec and eval, which it files under CWE 78, and ruff's copies of them.
+  if (has({"b102", "b307", "s102", "s307"})) return Weakness::code_injection;
+  // It files settings under CWE 94, and a setting takes no input.
+  if (has({"b201", "b612", "b701", "s201", "s612", "s701"})) return Weakness::other;
   for (const int cwe : cwes) {
+    if (cwe == 94 || cwe == 95 || cwe == 96 || cwe == 1336) return Weakness::code_injection;
+    if (cwe == 502) return Weakness::deserialization;
     if (cwe == 89 || cwe == 564) return Weakness::sql_injection;
     if (cwe == 77 || cwe == 78) return Weakness::command_injection;
     if (cwe == 22 || cwe == 23 || cwe == 35 || cwe == 36 || cwe == 73) return Weakness::path_traversal;
@@ -59,11 +70,6 @@ Weakness classify(std::set<int> cwes, std::string_view rule) {
   // These are too general to rule a class out.
   for (const int general : {0, 20, 74, 704, 707, 915, 943}) cwes.erase(general);
   if (!cwes.empty()) return Weakness::other;
-  const std::string name = text::lower(rule);
-  const std::vector<std::string_view> words = text::split(name, " -_./:");
-  const auto has = [&](std::initializer_list<std::string_view> any) {
-    return std::ranges::find_first_of(words, any) != words.end();
-  };
   if (has({"sql", "sqli", "rawsql", "sqlinjection"}) || (has({"raw"}) && has({"query"})))
     return Weakness::sql_injection;
   if (has({"command", "cmd", "cmdi", "shell", "subprocess", "commandinjection"}) ||
@@ -71,6 +77,10 @@ Weakness classify(std::set<int> cwes, std::string_view rule) {
     return Weakness::command_injection;
   if (has({"traversal", "pathtraversal"}) || (has({"path"}) && has({"injection"})))
     return Weakness::path_traversal;
+  if (has({"eval", "exec", "ssti"}) || (has({"code", "template"}) && has({"injection"})))
+    return Weakness::code_injection;
+  if (has({"deserialization", "deserialisation", "pickle", "marshal"}) || (has({"yaml"}) && has({"load"})))
+    return Weakness::deserialization;
   return Weakness::other;
 }
 

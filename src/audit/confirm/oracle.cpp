@@ -4,8 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
 
+#include "audit/confirm/next_steps.hpp"
 #include "audit/confirm/probes.hpp"
 #include "json/syntax.hpp"
 #include "text/strings.hpp"
@@ -14,31 +14,6 @@ namespace husk::audit::confirming {
 namespace {
 
 using Calls = std::vector<const Call*>;
-
-constexpr auto next_steps = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"unsupported_class",
-     "Review it by hand: husk settles SQL injection, command injection and path traversal"},
-    {"outside_repo", "Give --repo the folder that was scanned"},
-    {"missing_file", "Give --repo the folder that was scanned, or scan it again"},
-    {"left_out", "Review it by hand: credentials, version control and virtual environments are never run"},
-    {"stale_line", "Scan the code again"},
-    {"no_call", "Settle the finding on the line that makes the call"},
-    {"syntax_error", "Use an --image whose Python can parse the file"},
-    {"import_error",
-     "Build an image with the dependencies (husk image build NAME -r FILE), or supply state with --setup"},
-    {"setup_error", "Mend the --setup file"},
-    {"needs_data", "Supply the data with --setup FILE"},
-    {"line_not_reached", "Supply state, or inputs that get there, with --setup FILE"},
-    {"no_sink", "Review it by hand: the value goes to a call that husk doesn't record, or to none"},
-    {"unparsed_language", "Review how the program treats that argument"},
-    {"stored_input", "Check whether a user can choose what is stored there"},
-    {"wider_folder", "Check that every file in the folder which the code does enforce may be used this way"},
-    {"masked", "Mend the earlier call, and confirm again"},
-    {"timeout", "Raise --timeout, or replace what blocks with --setup FILE"},
-    {"out_of_memory", "Raise --memory"},
-    {"too_many_calls", "Supply less data with --setup FILE"},
-    {"crash", "Run the code with `husk run` to see why"},
-});
 
 /// What one probe did, at its worst.
 struct ProbeResult {
@@ -71,11 +46,16 @@ class Judge {
     return calls;
   }
 
-  [[nodiscard]] Effect effect(const Control& control, const Probe& probe, const Call& call) const {
+  /// The control's calls that a probed one is compared with.
+  [[nodiscard]] Calls counterparts(const Control& control, const Call& call) const {
     const Calls all = judged(control, control.run);
     Calls benign = all;
     std::erase_if(benign, [&](const Call* other) { return other->stack != call.stack; });
-    if (benign.empty()) benign = all;
+    return benign.empty() ? all : benign;
+  }
+
+  [[nodiscard]] Effect effect(const Control& control, const Probe& probe, const Call& call) const {
+    const Calls benign = counterparts(control, call);
     const Effect found = effect_on(question_.weakness, question_.canary, control, probe, call, benign);
     const bool same =
         std::ranges::any_of(benign, [&](const Call* other) { return spell(*other) == spell(call); });
@@ -128,8 +108,11 @@ std::optional<Obstacle> doubt(const Question& question, const ProbeResult& resul
   if (result.effect == Effect::injected)
     return Obstacle{"stored_input", slot + " is injectable, but the server keeps that value"};
   if (result.effect == Effect::unknown)
-    return Obstacle{"unparsed_language",
-                    slot + " may choose the program, or reach an interpreter whose input husk doesn't parse"};
+    return Obstacle{
+        "unparsed_language",
+        slot + (question.weakness == Weakness::command_injection
+                    ? " may choose the program, or reach an interpreter whose input husk doesn't parse"
+                    : " gets to the call, and husk can't tell what it could do there")};
   if (result.effect == Effect::in_wider_folder)
     return Obstacle{"wider_folder",
                     slot + " can leave the control's folder, but a check stops it further out"};
@@ -144,11 +127,31 @@ std::optional<Obstacle> doubt(const Question& question, const ProbeResult& resul
                                         broken->stack.back().path, broken->stack.back().line)};
 }
 
+/// Why the guard that a mark got past isn't shown to stop an attack.
+std::optional<Obstacle> doubt_of_mark(const Question& question, const Judge& judge,
+                                      const ProbeResult& result) {
+  const Probe& mark = *result.probe;
+  const Calls benign = judge.counterparts(*result.control, *result.call);
+  if (is_syntax(question.weakness, *result.control, mark, *result.call, benign)) {
+    return Obstacle{"weak_guard",
+                    fmt::format("no whole probe in {} got through, but {} gets to the call as syntax",
+                                mark.slot, json::to_text(mark.form))};
+  }
+  // A patch answers for the syntax that it was made against.
+  const auto program = question.every_call ? std::nullopt : takes_as_option(mark, *result.call, benign);
+  if (!program) return std::nullopt;
+  return Obstacle{"option",
+                  fmt::format("{} adds no command, but can become an option of {}", mark.slot, *program)};
+}
+
 SettledFinding confirmed(Weakness weakness, const std::string& slot) {
-  const auto [reason, action] =
-      weakness == Weakness::sql_injection ? std::pair("structure_changed", "changed the SQL's structure")
-      : weakness == Weakness::command_injection ? std::pair("command_added", "added a command")
-                                                : std::pair("folder_left", "led out of the folder");
+  static const std::map<Weakness, std::pair<const char*, const char*>> words{
+      {Weakness::sql_injection, {"structure_changed", "changed the SQL's structure"}},
+      {Weakness::command_injection, {"command_added", "added a command"}},
+      {Weakness::path_traversal, {"folder_left", "led out of the folder"}},
+      {Weakness::code_injection, {"code_added", "became code"}},
+      {Weakness::deserialization, {"object_chosen", "chose what the loader builds"}}};
+  const auto [reason, action] = words.at(weakness);
   return {.verdict = Conclusion::confirmed,
           .reason = reason,
           .message = fmt::format("a probe in {} {}", slot, action)};
@@ -173,15 +176,19 @@ SettledFinding not_reproduced(const std::map<std::string, std::set<Effect>>& by_
   std::vector<std::string> summaries;
   summaries.reserve(by_slot.size());
   for (const auto& [slot, effects] : by_slot) {
-    summaries.push_back(slot + " " + words.at(overall_effect(effects)).second);
+    // Every request has made-up names, such as "header:(key)", and most code never looks at them.
+    const Effect effect = overall_effect(effects);
+    if (effect != Effect::never_flowed || !slot.ends_with(')'))
+      summaries.push_back(slot + " " + words.at(effect).second);
   }
   return {.verdict = Conclusion::not_reproduced,
           .reason = words.at(furthest).first,
-          .message = summaries.empty() ? "the call ran, and took no input"
+          .message = summaries.empty() ? "the call ran, and its text is made of constants"
                                        : fmt::format("the call ran, and {}", fmt::join(summaries, ", "))};
 }
 
-SettledFinding settle(const Question& question, const std::vector<Control>& controls) {
+SettledFinding settle(const Question& question, const std::vector<Control>& controls,
+                      const std::vector<Obstacle>& gaps) {
   const Judge judge(question, controls);
   const auto with_evidence = [&](SettledFinding finding, const ProbeResult& result) {
     finding.evidence = evidence_of(judge, result);
@@ -193,11 +200,6 @@ SettledFinding settle(const Question& question, const std::vector<Control>& cont
   for (const Control& control : controls) {
     if (!control.complete && !doubted)
       doubted = with_evidence(uncertain({"timeout", "not every probe was run"}), {&control});
-    if (!control.unexplored.empty() && !doubted) {
-      doubted = with_evidence(uncertain({"line_not_reached", "the call ran, but never with the text that " +
-                                                                 control.unexplored + " adds"}),
-                              {&control});
-    }
     for (const Probe& probe : control.probes) {
       if (probe.form == twin_form) continue;
       const ProbeResult result = judge.result_of(control, probe);
@@ -209,6 +211,18 @@ SettledFinding settle(const Question& question, const std::vector<Control>& cont
     }
   }
   if (doubted) return *doubted;
+  for (const Control& control : controls) {
+    for (const Probe& mark : control.marks) {
+      if (!mark.run.ended() && judge.judged(control, mark.run).empty())
+        return with_evidence(uncertain(*doubt(question, {&control, &mark})), {&control, &mark});
+      for (const Call* call : judge.judged(control, mark.run)) {
+        const ProbeResult result{&control, &mark, call};
+        if (const auto obstacle = doubt_of_mark(question, judge, result))
+          return with_evidence(uncertain(*obstacle), result);
+      }
+    }
+  }
+  if (!gaps.empty()) return with_evidence(uncertain(gaps.front()), {&controls.front()});
   Effect furthest = Effect::never_flowed;
   for (const auto& [slot, effects] : by_slot) furthest = std::max(furthest, overall_effect(effects));
   return with_evidence(not_reproduced(by_slot, furthest), examples.at(furthest));
@@ -229,14 +243,6 @@ bool is_decisive(const Question& question, const Control& control) {
   if (control.probes.back().form == twin_form) return false;
   const ProbeResult last = Judge(question, {}).result_of(control, control.probes.back());
   return confirms(last) && !control.whole && (!last.call->check || last.call->direct);
-}
-
-SettledFinding uncertain(const Obstacle& obstacle) {
-  // The last, "crash", serves for a reason that the host doesn't know.
-  const auto& [reason, step] =
-      *std::find_if(next_steps.begin(), next_steps.end() - 1,
-                    [&](const auto& known) { return known.first == obstacle.reason; });
-  return {.reason = std::string(reason), .message = obstacle.message, .next_step = std::string(step)};
 }
 
 std::vector<Control> deciding_controls(const Question& question, const Trace& trace) {
@@ -260,7 +266,7 @@ std::vector<Call> injected_calls(const Question& question, const std::vector<Con
 }
 
 SettledFinding judge(const Question& question, const Trace& trace) {
-  if (!trace.controls.empty()) return settle(question, deciding_controls(question, trace));
+  if (!trace.controls.empty()) return settle(question, deciding_controls(question, trace), trace.gaps);
   return uncertain(trace.obstacles.empty() ? Obstacle{"crash", "the harness ended without a word"}
                                            : trace.obstacles.front());
 }

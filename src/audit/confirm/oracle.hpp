@@ -18,8 +18,6 @@ SettledFinding judge(const Question& question, const Trace& trace);
 /// Whether the control's last probe confirms the finding, whatever else the trace may come to hold.
 bool is_decisive(const Question& question, const Control& control);
 
-SettledFinding uncertain(const Obstacle& obstacle);
-
 /// The controls that a verdict rests on. A helper that hands on its whole argument is injectable by design,
 /// so where a caller is injectable too, that is where the fault lies.
 std::vector<Control> deciding_controls(const Question& question, const Trace& trace);

@@ -78,9 +78,10 @@ Effect command_effect(const std::string& canary, const Call& call, const Calls& 
   return is_argument || !contains(call.text, canary) ? Effect::bound : Effect::neutralised;
 }
 
-const Probe* probe_of(const Control& control, const std::string& slot, std::string_view form_start) {
+/// Another probe in the same place.
+const Probe* probe_of(const Control& control, const Probe& like, std::string_view form_start) {
   const auto found = std::ranges::find_if(control.probes, [&](const Probe& probe) {
-    return probe.slot == slot && probe.form.starts_with(form_start);
+    return probe.slot == like.slot && probe.place == like.place && probe.form.starts_with(form_start);
   });
   return found == control.probes.end() ? nullptr : &*found;
 }
@@ -118,14 +119,14 @@ bool names_the_folder(const Control& control, const std::string& slot, const Cal
 
 /// Whether the code lets the slot climb one folder and refuses to let it climb many, as a check against an
 /// outer folder does.
-bool is_checked_further_out(const Control& control, const std::string& slot, const Call& call) {
+bool is_checked_further_out(const Control& control, const Probe& like, const Call& call) {
   const auto gets_there = [&](const Probe* probe) {
     return std::ranges::any_of(probe->run.calls, [&](const Call& other) {
       return other.stack == call.stack && other.api == call.api;
     });
   };
-  const Probe* const far = probe_of(control, slot, climbs_far);
-  const Probe* const near = probe_of(control, slot, climbs_once);
+  const Probe* const far = probe_of(control, like, climbs_far);
+  const Probe* const near = probe_of(control, like, climbs_once);
   return far != nullptr && near != nullptr && far->run.ended() && !gets_there(far) && gets_there(near);
 }
 
@@ -133,13 +134,14 @@ Effect path_effect(const std::string& canary, const Control& control, const Prob
                    const Calls& benign) {
   // A lone ".." that ends the path names a folder, and opens no file.
   const bool climbs =
-      probe.form == ".." && contains("/" + call.text, "/../") &&
+      ((probe.form.starts_with("..") && probe.form.size() <= 3 && contains("/" + call.text, "/../")) ||
+       (probe.form == "/" && call.resolved == probe.text)) &&
       std::ranges::none_of(benign, [&](const Call* other) { return other->resolved == call.resolved; });
   if (!contains(call.resolved, canary) && !climbs) return Effect::never_flowed;
   if (std::ranges::any_of(benign,
                           [&](const Call* other) { return names_the_folder(control, probe.slot, *other); }))
     return Effect::names_the_folder;
-  const Probe* const twin = probe_of(control, probe.slot, twin_form);
+  const Probe* const twin = probe_of(control, probe, twin_form);
   const Run none;
   const Run& second = twin != nullptr ? twin->run : none;
   // A library may open files of its own on the same line, and those say nothing of the input's folder.
@@ -155,8 +157,54 @@ Effect path_effect(const std::string& canary, const Control& control, const Prob
   if (!climbs && std::ranges::none_of(benign, is_below)) return Effect::neutralised;
   // No check against a folder lets an absolute path through.
   const bool checked =
-      !call.resolved.starts_with("/husk" + canary) && is_checked_further_out(control, probe.slot, call);
+      !call.resolved.starts_with("/husk" + canary) && is_checked_further_out(control, probe, call);
   return checked ? Effect::in_wider_folder : Effect::injected;
+}
+
+Effect code_effect(const std::string& canary, const Call& call, const Calls& benign) {
+  if (std::ranges::find(call.parts, "husk" + canary + "()") != call.parts.end())
+    return call.restricted ? Effect::unknown : Effect::injected;
+  if (!contains(call.text, canary)) return Effect::never_flowed;
+  // Where even the control doesn't parse, nothing shows what a probe was read as.
+  const bool is_readable = !call.parts.empty() || std::ranges::any_of(benign, [](const Call* other) {
+    return !other->parts.empty();
+  });
+  return is_readable ? Effect::neutralised : Effect::unknown;
+}
+
+/// A probe names a module or a class that doesn't exist, and a loader that looks for it says so.
+Effect load_effect(const std::string& canary, const Call& call) {
+  if (!contains(call.text, canary)) return Effect::never_flowed;
+  const std::string failure = call.failure.value_or("");
+  const bool looked = failure.starts_with("ModuleNotFoundError") || failure.starts_with("AttributeError") ||
+                      contains(failure, "cannot find");
+  if (looked && contains(failure, "husk" + canary)) return Effect::injected;
+  // marshal names nothing, and builds code from any data that starts with its letter for that.
+  if (call.api.starts_with("marshal") && call.text.starts_with("chusk" + canary)) return Effect::injected;
+  return call.restricted ? Effect::neutralised : Effect::unknown;
+}
+
+/// What is left of a call without its values.
+Words skeleton(Weakness weakness, const Call& call) {
+  if (weakness == Weakness::code_injection) return call.parts;
+  Words kept;
+  if (weakness == Weakness::sql_injection) {
+    // The last word is swallowed by a quote that never ends. A list of numbers may have any length.
+    for (const SqlToken& token : sql_tokens(call.text + "\nend", call.dialect)) {
+      const bool is_symbol = token.kind == SqlToken::Kind::symbol;
+      if (is_symbol ? token.text != ","
+                    : token.kind != SqlToken::Kind::word || !text::to_integer<long>(token.text))
+        kept.push_back(is_symbol ? token.text : std::to_string(static_cast<int>(token.kind)));
+    }
+    return kept;
+  }
+  const ShellReading reading = read_command(call.argv);
+  for (const Words& command : reading.commands) kept.push_back(std::to_string(command.size()));
+  std::ranges::copy_if(reading.meaning, std::back_inserter(kept), [](const std::string& part) {
+    return part != "operator \n" &&
+           (part.starts_with("operator ") || part.starts_with("redirects ") || part == "expands $");
+  });
+  return kept;
 }
 
 Words sql_meaning(const Call& call) {
@@ -201,6 +249,23 @@ Words probes_for(Weakness weakness, const std::string& canary) {
   } else if (weakness == Weakness::command_injection) {
     probes = {"{};husk@ ",     "{}$(husk@)", "`husk@`",   "{}';husk@ '",
               "{}\";husk@ \"", "{}|husk@ ",  "{}&husk@ ", "{}\nhusk@ "};
+  } else if (weakness == Weakness::code_injection) {
+    probes = {"husk@()",
+              "{}'+husk@()+'",
+              "{}\"+husk@()+\"",
+              "{{husk@()}}",
+              "{{husk@}}",
+              "{}+husk@()",
+              "{};husk@()",
+              "{}\nhusk@()#",
+              "{}\\'+husk@())#",
+              "{}'''+husk@()+'''",
+              "{}\"\"\"+husk@()+\"\"\"",
+              "${husk@()}",
+              "{%if husk@%}{%endif%}"};
+  } else if (weakness == Weakness::deserialization) {
+    probes = {"chusk@\nhusk\n.", "!!python/object/new:builtins.husk@ []",
+              "!!python/object/apply:builtins.husk@ []", "cbuiltins\nhusk@\n.", "cos\nhusk@\n."};
   } else {
     probes = {std::string(twin_form),
               std::string(climbs_far) + "@{}",
@@ -218,16 +283,76 @@ Words probes_for(Weakness weakness, const std::string& canary) {
   return probes;
 }
 
+std::vector<Mark> marks_for(Weakness weakness) {
+  std::vector<Mark> marks;
+  const auto add = [&](std::string_view where, std::initializer_list<std::string_view> texts) {
+    for (const std::string_view piece : texts) marks.push_back({where, piece});
+  };
+  if (weakness == Weakness::sql_injection) {
+    add("inside", {"'", "\"", "`", "]", "(", " ", "-", "|", ";"});
+    add("end", {"\\"});
+  } else if (weakness == Weakness::command_injection) {
+    add("start", {"-"});
+    add("inside", {";", "|", "&", "$", "`", "\n", ">", "<", "'", "\"", " "});
+    add("end", {"\\", "\n"});
+  } else if (weakness == Weakness::path_traversal) {
+    add("start", {"../", "/"});
+  } else if (weakness == Weakness::code_injection) {
+    add("inside", {"'", "\"", "(", ".", "\n", "{{", "{%", "${"});
+    add("end", {"\\"});
+  } else {
+    add("inside", {"q"});
+  }
+  return marks;
+}
+
+bool is_syntax(Weakness weakness, const Control& control, const Probe& mark, const Call& call,
+               const Calls& benign) {
+  if (weakness == Weakness::path_traversal)
+    return path_effect(std::string(1, '\0'), control, mark, call, benign) > Effect::bound;
+  const auto count = [&](const Call& in) {
+    return std::ranges::count(in.text, mark.form.empty() ? ' ' : mark.form.back());
+  };
+  return std::ranges::all_of(benign, [&](const Call* other) {
+    // All data is syntax to a loader that can build anything.
+    if (weakness == Weakness::deserialization) return !call.restricted && call.text != other->text;
+    return count(call) > count(*other) && skeleton(weakness, call) != skeleton(weakness, *other);
+  });
+}
+
+std::optional<std::string> takes_as_option(const Probe& mark, const Call& call, const Calls& benign) {
+  if (mark.form != "-") return std::nullopt;
+  const auto options = [](const Words& command) {
+    return std::count_if(command.begin(), std::ranges::find(command, "--"),
+                         [](const std::string& word) { return word.starts_with('-'); });
+  };
+  const std::vector<Words> commands = read_command(call.argv).commands;
+  for (std::size_t index = 0; index < commands.size(); ++index) {
+    const std::string program = fs::path(commands[index][0]).filename().string();
+    const auto has_fewer = [&](const Call* other) {
+      const std::vector<Words> before = read_command(other->argv).commands;
+      return index >= before.size() || options(before[index]) < options(commands[index]);
+    };
+    // Their options change only what they print.
+    if (!contains(" echo printf true false ", " " + program + " ") && std::ranges::all_of(benign, has_fewer))
+      return program;
+  }
+  return std::nullopt;
+}
+
 Effect effect_on(Weakness weakness, const std::string& canary, const Control& control, const Probe& probe,
                  const Call& call, const Calls& benign) {
   if (weakness == Weakness::sql_injection) return sql_effect(canary, call);
   if (weakness == Weakness::command_injection) return command_effect(canary, call, benign);
+  if (weakness == Weakness::code_injection) return code_effect(canary, call, benign);
+  if (weakness == Weakness::deserialization) return load_effect(canary, call);
   return path_effect(canary, control, probe, call, benign);
 }
 
 Words meaning_of(Weakness weakness, const Call& call) {
   if (weakness == Weakness::sql_injection) return sql_meaning(call);
   if (weakness == Weakness::command_injection) return read_command(call.argv).meaning;
+  if (weakness != Weakness::path_traversal) return {call.text};
   // open(), os.open() and pathlib do the same.
   return {call.api.substr(call.api.find('.') + 1), call.resolved};
 }

@@ -114,6 +114,17 @@ Locator::File Locator::read(const std::string& path) const {
   return {path, Obstacle{"outside_repo", "the path is outside the repo, so it wasn't read"}};
 }
 
+int Locator::function_above(const Location& location) {
+  if (!files_.contains(location.path)) files_[location.path] = read(location.path);
+  const std::vector<std::string>& lines = files_[location.path].lines;
+  int line = std::min(location.line, static_cast<int>(lines.size()));
+  for (; line > 0; --line) {
+    const std::string_view code = text::trim(lines[static_cast<std::size_t>(line) - 1]);
+    if (code.starts_with("def ") || code.starts_with("async def ")) break;
+  }
+  return line;
+}
+
 std::optional<Obstacle> Locator::locate(Location& location) {
   if (!files_.contains(location.path)) files_[location.path] = read(location.path);
   const File& file = files_[location.path];

@@ -5,7 +5,7 @@
 
 namespace husk::audit::confirming {
 
-/// Why a finding is uncertain. next_step() knows each reason.
+/// Why a finding is uncertain. uncertain() knows each reason.
 struct Obstacle {
   std::string reason;
   std::string message;
@@ -27,6 +27,9 @@ class Locator {
 
   /// Makes the path relative to the repo, and fills in the line's code, or says why it can't.
   std::optional<Obstacle> locate(Location& location);
+
+  /// The last line that starts a function, up to a place that locate() found. 0 if there is none.
+  int function_above(const Location& location);
 
  private:
   struct File {

@@ -73,8 +73,9 @@ std::string rule_id(Weakness weakness) {
 }  // namespace
 
 std::string_view to_string(Weakness weakness) {
-  return std::array{"sql_injection", "command_injection", "path_traversal", "other"}.at(
-      static_cast<std::size_t>(weakness));
+  return std::array{"sql_injection",  "command_injection", "path_traversal",
+                    "code_injection", "deserialization",   "other"}
+      .at(static_cast<std::size_t>(weakness));
 }
 
 std::string_view to_string(Conclusion conclusion) {
@@ -124,6 +125,11 @@ std::string to_sarif(const ConfirmReport& report) {
         "Pass an argument list with no shell, or use shlex.quote."},
        {rule_id(Weakness::path_traversal), "error", "7.5", "022", "An input leads a path out of its folder",
         "Resolve the path, and check that it is within the folder."},
+       {rule_id(Weakness::code_injection), "error", "9.3", "094",
+        "An input adds code to Python or to a template",
+        "Parse data with json or ast.literal_eval, and pass values to a template as its variables."},
+       {rule_id(Weakness::deserialization), "error", "9.8", "502", "An input chooses what a loader builds",
+        "Use JSON or yaml.safe_load for what a user can send."},
        {rule_id(Weakness::other), "none", "0.0", "", "A finding of a class that husk has no probes for",
         "Review it by hand."}},
       std::move(results), report.skipped);

@@ -89,7 +89,8 @@ class Parser {
 
   void double_quoted() {
     word();
-    for (char byte = 0; !rest_.empty() && (byte = next()) != '"';) {
+    char byte = 0;
+    while (!rest_.empty() && (byte = next()) != '"') {
       if (byte == '\\' && !rest_.empty() && text::contains("$`\"\\", rest_.substr(0, 1))) {
         word() += next();
       } else if (!substitution(byte)) {
@@ -97,6 +98,11 @@ class Parser {
         word() += byte;
       }
     }
+    note_unless_closed(byte == '"');
+  }
+
+  void note_unless_closed(bool closed) {
+    if (!closed) reading_.meaning.emplace_back("operator for a quote that never ends");
   }
 
   void step(char byte) {
@@ -106,6 +112,7 @@ class Parser {
       if (escaped != '\n') word() += escaped;
     } else if (byte == '\'') {
       word();
+      note_unless_closed(text::contains(rest_, "'"));
       while (!rest_.empty() && (byte = next()) != '\'') word() += byte;
     } else if (byte == '"') {
       double_quoted();
@@ -118,6 +125,10 @@ class Parser {
       if (rest_.starts_with('&')) next();
       end_word();
       reading_.meaning.push_back(std::string("redirects ") + byte);
+    } else if (byte == '(' && word_ && !rest_.starts_with(')')) {
+      // Within a word it starts no command, and most shells refuse the line.
+      word() += byte;
+      reading_.meaning.emplace_back("operator (");
     } else if (among(";&|\n()")) {
       end_command();
       reading_.meaning.push_back(std::string("operator ") + byte);

@@ -1,5 +1,5 @@
 """Runs flagged code with benign inputs and with probes, and prints a trace for the host to judge."""
 
-from husk_harness.entries import explore
+from husk_harness.serving import main
 
-explore()
+main()

@@ -1,83 +1,17 @@
-"""Chooses where to enter the code: at the function around the flagged line, then at its callers."""
+"""Explores one entry: a function or script that may lead to the flagged line."""
 
 from __future__ import annotations
 
-import ast
-import gc
-import os
-import runpy
-import time
-from collections import deque
+from collections.abc import Callable
 from typing import Any
 
-from . import importing, inputs, plan, recorder, search, sources
-from .drivers import django_project, django_views, fastapi_app, flask_app, forms, functions, scripts, values
+from . import gaps, plan, recorder, search, startup
+from .drivers import functions
 from .inputs import Choice
 from .plan import Obstacle
-from .scratch import Snapshot
-from .sinks import commands, files, servers, sqlite
+from .probing import Enough, Prober
 from .sources import Scope
-from .trial import Run, Trials, fix_randomness, in_fork
-
-_DEEPEST = 3
-_MOST_ENTRIES = 12
-
-
-def _computes(statement: ast.stmt) -> bool:
-    parts = (part for expression in sources.own_expressions(statement) for part in ast.walk(expression))
-    computes = any(isinstance(part, (ast.Call, ast.BinOp, ast.JoinedStr)) for part in parts)
-    return isinstance(statement, ast.AugAssign) or (
-        computes and not isinstance(statement, sources.DEFINITIONS)
-    )
-
-
-def _flagged_scope() -> Scope:
-    try:
-        tree = sources.scopes(plan.PATH)[0].node
-    except (SyntaxError, ValueError) as error:
-        raise Obstacle("syntax_error", recorder.describe_error(error)) from None
-    except FileNotFoundError:
-        raise Obstacle(
-            "missing_file", "it is in a folder that isn't copied, such as a virtual environment"
-        ) from None
-    # A match of several statements may start with a `def`, and then ends with the call.
-    statements = [
-        found for line in (plan.LINE, plan.LAST_LINE) if (found := sources.statement_at(tree, line))
-    ]
-    for statement in filter(_computes, statements):
-        recorder.flagged_lines = sources.own_lines(statement)
-        return sources.scope_at(plan.PATH, statement.lineno)
-    if statements:
-        raise Obstacle("no_call", "the statement calls nothing and builds no text")
-    raise Obstacle("stale_line", "no statement is on that line")
-
-
-def _prepare(scope: Scope) -> None:
-    importing.enter(scope.path)
-    if django_project.is_used_by(scope.path):
-        django_project.boot(scope.path)
-    try:
-        _load(scope)
-    except Exception as error:
-        if not django_project.is_missed_by(error):
-            raise
-        django_project.boot(scope.path)
-        _load(scope)
-
-
-def _load(scope: Scope) -> None:
-    if plan.SETUP:
-        try:
-            inputs.supplied = runpy.run_path(plan.SETUP).get("inputs", {})
-        except BaseException as error:
-            if django_project.is_missed_by(error):
-                raise
-            raise Obstacle("setup_error", recorder.describe_error(error)) from None
-    if scope.is_function:
-        flask_app.load(scope)
-        fastapi_app.route(scope)
-        if django_project.booted:
-            django_views.route(scope)
+from .trial import Run, Trials
 
 
 def _why_not_reached(furthest: Run) -> Obstacle:
@@ -98,20 +32,45 @@ def _is_passed_whole(control: Run) -> bool:
     return any(call["text"] in given for call in control.flagged)
 
 
-def _unexplored(controls: list[Run]) -> str:
-    """Where the flagged function adds to the call's text, on a branch that no control takes."""
-    lines = recorder.flagged_lines
-    covered = frozenset().union(*(control.covered for control in controls))
-    for statement in sources.splicing_before(sources.scope_at(plan.PATH, lines.start), lines):
-        if not any(f"{plan.PATH}:{line}" in covered for line in sources.own_lines(statement)):
-            return f"{plan.PATH}:{statement.lineno}"
-    return ""
+def _controls(
+    scope: Scope, trials: Trials, try_now: Callable[[Run], None], replay: list[dict[str, Any]] | None
+) -> list[Run]:
+    if replay:
+        chosen = [{slot: Choice(*parts) for slot, parts in control["choices"].items()} for control in replay]
+        controls = [trials.run(choices) for choices in chosen]
+        for control, choices in zip(controls, chosen):
+            control.asked = {**choices, **control.asked}
+        return controls
+    controls, furthest = search.find_controls(trials, try_now)
+    if not controls and functions.has_a_way_around(scope):
+        controls, bare = search.find_controls(trials, try_now, {"decorators": Choice("option", "skipped")})
+        furthest = max(furthest, bare, key=lambda run: len(run.covered))
+    if not controls:
+        raise _why_not_reached(furthest)
+    return controls
 
 
-def _try_entry(scope: Scope, replay: list[dict[str, Any]] | None) -> bool:
-    """Whether its callers can add nothing."""
+def _probe(scope: Scope, trials: Trials, control: Run, controls: list[Run]) -> Prober:
+    again = trials.run(control.asked) if plan.FIXING and control.end != "timeout" else control
+    plan.emit(
+        "control",
+        entry={"path": scope.path, "name": scope.name, "whole": _is_passed_whole(control)},
+        choices=control.asked,
+        notes=control.notes,
+        covered=[place for place in control.covered if "!" not in place],
+        run=control.for_host(),
+        again=again.for_host(),
+    )
+    prober = Prober(trials, control)
+    prober.probe(controls)
+    return prober
+
+
+def explore(scope: Scope, replay: list[dict[str, Any]] | None) -> bool:
+    """Whether its callers can add nothing. Throws Obstacle."""
     try:
-        _prepare(scope)
+        startup.load(scope)
+        functions.prepare(scope)
     except Obstacle:
         raise
     except ModuleNotFoundError as error:
@@ -121,94 +80,28 @@ def _try_entry(scope: Scope, replay: list[dict[str, Any]] | None) -> bool:
     except BaseException as error:
         raise Obstacle("import_error", recorder.describe_error(error)) from None
     trials = Trials(lambda: functions.drive(scope))
-    if replay:
-        chosen = [{slot: Choice(*pair) for slot, pair in control["choices"].items()} for control in replay]
-        controls = [trials.run(choices) for choices in chosen]
-        for control, choices in zip(controls, chosen):
-            control.asked = {**choices, **control.asked}
-    else:
-        controls, furthest = search.find_controls(trials)
-        if not controls and getattr(scope.node, "decorator_list", None):
-            controls, bare = search.find_controls(trials, {"decorators": Choice("option", "skipped")})
-            furthest = max(furthest, bare, key=lambda run: len(run.covered))
-        if not controls:
-            raise _why_not_reached(furthest)
-    settled = False
-    # A caller may well take only some of the branches.
-    is_flagged = not replay and scope == sources.scope_at(plan.PATH, recorder.flagged_lines.start)
-    entry = {
-        "path": scope.path,
-        "name": scope.name,
-        "unexplored": _unexplored(controls) if is_flagged else "",
-    }
-    for control in controls:
-        whole = _is_passed_whole(control)
-        probed = search.probe(trials, {**entry, "whole": whole}, control, controls)
-        is_fixed = all(sources.is_literal(call["text"], plan.PATH) for call in control.flagged)
-        settled |= (probed and not whole) or is_fixed
-    return settled
+    probers: list[Prober] = []
 
+    def try_now(control: Run) -> None:
+        # A patch needs every control anyway, and the best of them first.
+        if not plan.FIXING:
+            probers.append(_probe(scope, trials, control, [control]))
 
-def _in_own_process(scope: Scope, snapshot: Snapshot, replay: list[dict[str, Any]] | None = None) -> bool:
-    def work(channel: int) -> None:
-        fix_randomness()
-        try:
-            plan.send(channel, {"settled": _try_entry(scope, replay)})
-        except Obstacle as obstacle:
-            plan.send(channel, {"reason": obstacle.reason, "detail": str(obstacle)})
-
-    messages, in_time = in_fork(work, plan.DEADLINE + plan.TRIAL_SECONDS)
-    snapshot.restore()
-    answer = messages[0] if messages else {"reason": "crash" if in_time else "timeout", "detail": "on import"}
-    if "reason" in answer:
-        plan.emit("wall", **answer)
-    return bool(answer.get("settled"))
-
-
-def _search_outwards(flagged: Scope, snapshot: Snapshot) -> None:
-    waiting, met = deque([(flagged, 0)]), {flagged}
-    for _ in range(_MOST_ENTRIES):
-        if not waiting or time.monotonic() > plan.DEADLINE:
-            return
-        scope, depth = waiting.popleft()
-        if not _in_own_process(scope, snapshot) and depth < _DEEPEST:
-            callers = [caller for caller in sources.callers(scope) if caller not in met]
-            met.update(callers)
-            waiting.extend((caller, depth + 1) for caller in callers)
-
-
-def _replay(controls: list[dict[str, Any]], snapshot: Snapshot) -> None:
-    for path, name in dict.fromkeys((control["path"], control["name"]) for control in controls):
-        try:
-            scope = next(scope for scope in sources.scopes(path) if scope.name == name)
-        except (SyntaxError, ValueError) as error:
-            raise Obstacle("syntax_error", recorder.describe_error(error)) from None
-        except (StopIteration, FileNotFoundError):
-            raise Obstacle("line_not_reached", f"{name or path} is gone") from None
-        own = [control for control in controls if (control["path"], control["name"]) == (path, name)]
-        _in_own_process(scope, snapshot, own)
-
-
-def _apply_patch() -> None:
-    for path, replacement in plan.PATCHED.items():
-        if replacement:
-            os.makedirs(os.path.dirname(os.path.join(plan.REPO, path)), exist_ok=True)
-            os.replace(replacement, os.path.join(plan.REPO, path))
-        else:
-            os.remove(os.path.join(plan.REPO, path))
-
-
-def explore() -> None:
-    gc.disable()  # Importing makes little garbage, and a trial turns it on again.
     try:
-        _apply_patch()
-        for part in (importing, sqlite, servers, commands, files, flask_app, forms, scripts, values):
-            part.install()
-        if plan.REPLAY:
-            _replay(plan.REPLAY, Snapshot())
-        else:
-            _search_outwards(_flagged_scope(), Snapshot())
-    except Obstacle as obstacle:
-        plan.emit("wall", reason=obstacle.reason, detail=str(obstacle))
-    except Exception as error:
-        plan.emit("wall", reason="crash", detail="in the harness: " + recorder.describe_error(error))
+        controls = _controls(scope, trials, try_now, replay)
+        early = [prober.control.asked for prober in probers]
+        probers += (
+            _probe(scope, trials, control, controls) for control in controls if control.asked not in early
+        )
+    except Enough:
+        return True
+    try:
+        if not replay:
+            gaps.check(scope, controls, {slot for prober in probers for slot in prober.moved})
+        for slot in sorted(slot for prober in probers for slot in prober.unexplained):
+            detail = f"{slot} gets into the call's text, and what refuses other values is no list in the code"
+            raise Obstacle("weak_guard", detail)
+    except Obstacle as gap:
+        plan.emit("gap", reason=gap.reason, detail=str(gap))
+        return False
+    return not all(map(_is_passed_whole, controls))

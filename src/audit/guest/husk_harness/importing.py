@@ -58,7 +58,7 @@ def after_import(name: str, adapt: Callable[[Any], None]) -> None:
     _adapters[name] = adapt
 
 
-def _root_of(path: str) -> str:
+def root_of(path: str) -> str:
     """The folder that the file is imported from."""
     folder = os.path.dirname(os.path.join(plan.REPO, path))
     imports = (node for node in ast.walk(sources.scopes(path)[0].node) if isinstance(node, ast.ImportFrom))
@@ -74,7 +74,7 @@ def _root_of(path: str) -> str:
 
 def enter(path: str) -> str:
     """Sets the search path and working directory as for running the file, and returns its module's name."""
-    root = _root_of(path)
+    root = root_of(path)
     sys.path.insert(0, root)
     folder = os.path.dirname(os.path.join(plan.REPO, path))
     while plan.in_repo(folder):
@@ -86,10 +86,17 @@ def enter(path: str) -> str:
     return stem.removesuffix("/__init__").replace("/", ".")
 
 
-def load(path: str) -> None:
+def is_loaded(path: str) -> bool:
     filename = os.path.join(plan.REPO, path)
-    if any(getattr(module, "__dict__", {}).get("__file__") == filename for module in [*sys.modules.values()]):
+    return any(
+        getattr(module, "__dict__", {}).get("__file__") == filename for module in [*sys.modules.values()]
+    )
+
+
+def load(path: str) -> None:
+    if is_loaded(path):
         return
+    filename = os.path.join(plan.REPO, path)
     name = enter(path)
     try:
         spec = importlib.util.find_spec(name)
@@ -105,4 +112,8 @@ def load(path: str) -> None:
     spec = importlib.util.spec_from_file_location(name, filename, loader=_RepoLoader(name, filename))
     assert spec and spec.loader
     sys.modules[name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(sys.modules[name])
+    try:
+        spec.loader.exec_module(sys.modules[name])
+    except BaseException:
+        del sys.modules[name]
+        raise

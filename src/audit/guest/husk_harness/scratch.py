@@ -1,15 +1,26 @@
-"""Puts /tmp back as it was, so that no trial sees the files of another."""
+"""Puts the writable folders back as they were, so that no trial sees the files of another."""
 
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
 import shutil
 from collections.abc import Iterator
+from typing import NamedTuple
 
-#: Every file is given this time, so a write shows however soon it comes.
-_LONG_AGO = 1_000_000_000
-_contents: dict[str, bytes] = {}
+#: A file is given a time long ago, so a write shows however soon it comes. Each snapshot has its own, so that
+#: an earlier one still sees what changed before a later one was taken.
+_times = itertools.count(1_000_000_000)
+
+
+class _File(NamedTuple):
+    #: The time, the size and the mode. A file that is renamed over another keeps its time, so the inode too.
+    stamp: tuple[float, int, int, int]
+    content: bytes
+
+
+_files: dict[str, _File] = {}
 
 
 def _walk(folder: str) -> Iterator[os.DirEntry[str]]:
@@ -25,48 +36,58 @@ def _walk(folder: str) -> Iterator[os.DirEntry[str]]:
             yield from _walk(entry.path)
 
 
-def _is_untouched(entry: os.DirEntry[str]) -> bool:
-    return entry.stat(follow_symlinks=False).st_mtime == _LONG_AGO
+def _everything() -> Iterator[os.DirEntry[str]]:
+    return itertools.chain(_walk("/tmp"), _walk("/dev/shm"))
+
+
+def _stamp(status: os.stat_result) -> tuple[float, int, int, int]:
+    return status.st_mtime, status.st_size, status.st_mode, status.st_ino
 
 
 class Snapshot:
     def __init__(self) -> None:
-        #: A folder's content is None. Folders come before what they hold.
-        self._saved: dict[str, bytes | None] = {}
+        #: A folder has None, and comes before what it holds.
+        self._saved: dict[str, _File | None] = {}
         self._others: set[str] = set()
-        for entry in _walk("/tmp"):
+        time = next(_times)
+        for entry in _everything():
+            path = entry.path
             if entry.is_dir(follow_symlinks=False):
-                self._saved[entry.path] = None
-            elif entry.is_file(follow_symlinks=False) and os.access(entry.path, os.R_OK):
-                if entry.path not in _contents or not _is_untouched(entry):
-                    with open(entry.path, "rb") as file:
-                        _contents[entry.path] = file.read()
-                    os.utime(entry.path, (_LONG_AGO, _LONG_AGO))
-                self._saved[entry.path] = _contents[entry.path]
+                self._saved[path] = None
+            elif path in _files and _files[path].stamp == _stamp(entry.stat(follow_symlinks=False)):
+                self._saved[path] = _files[path]
+            elif entry.is_file(follow_symlinks=False) and os.access(path, os.R_OK):
+                with open(path, "rb") as file:
+                    os.utime(path, (time, time))
+                    self._saved[path] = _files[path] = _File(_stamp(os.stat(path)), file.read())
             else:
-                self._others.add(entry.path)
+                self._others.add(path)
 
     def restore(self) -> None:
         pending = dict(self._saved)
-        for entry in _walk("/tmp"):
-            with contextlib.suppress(OSError):
+        for entry in _everything():
+            try:
                 self._look_at(entry, pending)
-        for path, content in pending.items():
+            except OSError:
+                continue
+        for path, saved in pending.items():
             with contextlib.suppress(OSError):
-                if content is None:
+                if saved is None:
                     os.mkdir(path)
                     continue
                 # In place, since a database may have been opened before the trial.
+                with contextlib.suppress(FileNotFoundError):
+                    os.chmod(path, 0o600)
                 with open(path, "wb") as file:
-                    file.write(content)
-                os.utime(path, (_LONG_AGO, _LONG_AGO))
+                    file.write(saved.content)
+                os.chmod(path, saved.stamp[2])
+                os.utime(path, (saved.stamp[0], saved.stamp[0]))
 
-    def _look_at(self, entry: os.DirEntry[str], pending: dict[str, bytes | None]) -> None:
+    def _look_at(self, entry: os.DirEntry[str], pending: dict[str, _File | None]) -> None:
         is_folder = entry.is_dir(follow_symlinks=False)
         if entry.path in pending and is_folder == (pending[entry.path] is None) and not entry.is_symlink():
-            # A file that is renamed over another keeps its time.
-            content = pending[entry.path]
-            if content is None or (_is_untouched(entry) and entry.stat().st_size == len(content)):
+            saved = pending[entry.path]
+            if saved is None or saved.stamp == _stamp(entry.stat()):
                 del pending[entry.path]
         elif is_folder:
             shutil.rmtree(entry.path)

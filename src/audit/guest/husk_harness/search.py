@@ -1,19 +1,22 @@
-"""Finds an entry's controls, and probes them."""
+"""Finds an entry's controls."""
 
 from __future__ import annotations
 
-import itertools
-import os
 import re
 import time
 from collections import deque
+from collections.abc import Callable
 
 from . import inputs, plan
 from .inputs import Choice
 from .trial import Run, Trials
 
-_MOST_TRIALS = 150
-_MOST_CONTROLS = 8
+_MOST_TRIALS = 250
+#: Once there is a control. A branch that this misses, and that adds to the text, is reported as a gap.
+_MOST_TRIALS_IN_VAIN = 50
+_MOST_CONTROLS = 16
+#: Up to so many, a control that adds no line or input is kept too: a patch has to keep its result.
+_MOST_ALIKE = 6
 #: An error after the flagged call is seldom about the inputs' shapes.
 _MOST_REMEDIES_AFTER_SINK = 10
 
@@ -27,6 +30,8 @@ def _progress(run: Run) -> tuple[bool, bool, int]:
 
 
 def _passed_sink(run: Run) -> bool:
+    if plan.CLASS == "deserialization" and run.carried:
+        return True  # No made-up value loads.
     return bool(run.flagged) and "failed" not in run.flagged[-1] and inputs.ABSENT not in run.asked.values()
 
 
@@ -38,11 +43,26 @@ def _inputs_in_call(run: Run) -> int:
     return max(len(re.findall("husk[a-z]{2}", call["text"])) for call in run.flagged)
 
 
-def find_controls(trials: Trials, first: dict[str, Choice] | None = None) -> tuple[list[Run], Run]:
+def _nearest_line(run: Run) -> int:
+    """The last that it ran in the flagged file, up to the flagged one."""
+    places = (place.rpartition(":") for place in run.covered if "!" not in place)
+    return max(
+        (int(line) for path, _, line in places if path == plan.PATH and int(line) <= plan.LINE), default=0
+    )
+
+
+def _ways_in(run: Run) -> frozenset[str]:
+    return frozenset(f"{slot} {run.asked[slot].wrap}" for slot in run.carried)
+
+
+def find_controls(
+    trials: Trials, try_now: Callable[[Run], None], first: dict[str, Choice] | None = None
+) -> tuple[list[Run], Run]:
     """Benign runs that reach the flagged call, each by another way, and the run that got furthest.
 
     A run that covers something new is varied, one slot at a time: first by what the code compared the slot
-    with, then, until some run goes well, by the shape of its value.
+    with, then, until some run goes well, by the shape of its value. `try_now` gets the first run with an
+    input in the call's text, which may settle the finding and so end the search.
     """
     turns: deque[dict[str, Choice]] = deque([first or {}])
     remedies: deque[dict[str, Choice]] = deque()
@@ -51,7 +71,7 @@ def find_controls(trials: Trials, first: dict[str, Choice] | None = None) -> tup
     controls: dict[object, Run] = {}
     runs: list[Run] = []
     deadline = (time.monotonic() + plan.DEADLINE) / 2
-    patience = _MOST_REMEDIES_AFTER_SINK
+    patience, last_gain, nearest = _MOST_REMEDIES_AFTER_SINK, 0, 0
     while turns or (remedies and patience > 0 and not any(map(_is_ideal, runs))):
         patience -= not turns and any(map(_passed_sink, runs))
         chosen = (turns or remedies).popleft()
@@ -62,20 +82,35 @@ def find_controls(trials: Trials, first: dict[str, Choice] | None = None) -> tup
         tried.add(frozenset(run.asked.items()))
         if run.flagged:
             found_nothing = run.result in ("None", "[]", "False", "")
-            way = run.covered, run.went_well, _is_ideal(run), found_nothing
+            way = run.covered, run.went_well, _is_ideal(run), found_nothing, _ways_in(run)
+            if run.carried and not any(other.carried for other in controls.values()):
+                try_now(run)
+            if not any(
+                run.covered <= other.covered and _ways_in(run) <= _ways_in(other)
+                for other in controls.values()
+            ):
+                last_gain = len(runs)
             controls[way] = max(controls.get(way, run), run, key=_inputs_in_call)
+        if controls and len(runs) - last_gain > _MOST_TRIALS_IN_VAIN:
+            break
         if len(runs) == _MOST_TRIALS or _ran_out(deadline) or sum(run.end == "timeout" for run in runs) == 2:
             break
         # A value from a list or a row, or one of another format, can bring new hints with no new lines.
-        features = run.covered | {
-            f"{slot}={choice}" for slot, choice in run.turns if "husk" not in choice.text
-        }
-        features |= {
-            f"{slot}={choice.text[6:]}" for slot, choice in run.turns if choice.text.startswith("husk")
-        }
+        features = (
+            run.covered
+            | run.questions
+            | {f"{slot}={choice}" for slot, choice in run.turns if "husk" not in choice.text}
+        )
         if features - seen or len(runs) == 1:
             seen |= features
-            turns.extend({**run.asked, slot: choice} for slot, choice in run.turns)
+            # Code often wants all of its names before it goes on.
+            names = {slot: choice for slot, choice in run.turns if choice == inputs.LEARNT}
+            varied = [{**run.asked, **names}, *({**run.asked, slot: choice} for slot, choice in run.turns)]
+            if _nearest_line(run) > nearest:
+                nearest = _nearest_line(run)
+                turns.extendleft(reversed(varied))
+            else:
+                turns.extend(varied)
             numbers = {
                 slot: Choice("text", "1") for slot, choice in run.asked.items() if choice.shape == "text"
             }
@@ -86,52 +121,23 @@ def find_controls(trials: Trials, first: dict[str, Choice] | None = None) -> tup
 
 
 def _most_telling(controls: list[Run]) -> list[Run]:
-    """Those that went well come first. One that failed is kept only for a line or input that they lack."""
+    """Those that went well come first. One that failed is kept only for a line or an input that they lack."""
     kept: list[Run] = []
-    lines: set[str] = set()
-    for run in sorted(controls, key=lambda run: (not run.went_well, not _is_ideal(run))):
-        own = {place for place in run.covered if "!" not in place}
-        repeats = any(other.covered == run.covered and _is_ideal(other) for other in kept)
-        carries_more = all(_inputs_in_call(run) > _inputs_in_call(other) for other in kept)
-        if (run.went_well and (_is_ideal(run) or not repeats)) or own - lines or carries_more:
+    spare: list[Run] = []
+    known: set[str] = set()
+    for run in sorted(controls, key=lambda run: (not run.went_well, not _is_ideal(run), -len(run.carried))):
+        own = {place for place in run.covered if "!" not in place} | _ways_in(run)
+        alike = [other for other in kept + spare if other.covered == run.covered]
+        if own - known or all(_inputs_in_call(run) > _inputs_in_call(other) for other in kept):
             kept.append(run)
-            lines |= own
-    return kept[:_MOST_CONTROLS]
-
-
-def probe(trials: Trials, entry: dict[str, object], control: Run, controls: list[Run]) -> bool:
-    """Whether the inputs matter to the flagged call: some probe got there, or was stopped on its way."""
-    # Whatever kept the control waiting after the flagged call would keep each probe waiting too.
-    seconds = plan.TRIAL_SECONDS / (10 if control.end == "timeout" else 1)
-    again = trials.run(control.asked) if control.end != "timeout" else control
-    plan.emit(
-        "control",
-        entry=entry,
-        choices=control.asked,
-        notes=control.notes,
-        covered=[place for place in control.covered if "!" not in place],
-        run=control.for_host(),
-        again=again.for_host(),
-    )
-    mattered = False
-    paths = [
-        call.get("resolved", "") for call in control.calls if inputs.is_made_from(control.asked, call["text"])
-    ]
-    folder = os.path.basename(os.path.dirname("".join(paths[-1:])))
-    # An input that no control could be found with may still get a probe through.
-    slots = [
-        slot
-        for slot, choice in control.asked.items()
-        if choice.shape in inputs.TAINTABLE
-        or all(other.asked.get(slot, inputs.ABSENT) == inputs.ABSENT for other in controls)
-    ]
-    # The likeliest probe goes into every slot first, since the host may stop at one that gets through.
-    for form, slot in itertools.product(plan.PROBES, slots):
-        if _ran_out(plan.DEADLINE):
-            return mattered
-        text = form.replace("{folder}", folder).replace("{}", control.asked[slot].text or "husk")
-        run = trials.run(control.asked, (slot, text), seconds)
-        plan.emit("probe", slot=slot, form=form, text=text, run=run.for_host())
-        mattered |= not run.flagged or plan.CANARY in str(run.flagged)
-    plan.emit("probed")
-    return mattered
+            known |= own
+        elif run.went_well and not any(
+            other.result == run.result
+            or (_is_ideal(other) and not _is_ideal(run))
+            or _ways_in(other) > _ways_in(run)
+            for other in alike
+        ):
+            spare.append(run)
+    if len(kept) > _MOST_CONTROLS and any(map(_ways_in, kept[_MOST_CONTROLS:])):
+        plan.emit("gap", reason="line_not_reached", detail="there are more ways to the call than husk probes")
+    return [*kept, *spare[: max(_MOST_ALIKE - len(kept), 0)]][:_MOST_CONTROLS]

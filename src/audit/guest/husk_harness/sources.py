@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import functools
 import os
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -92,10 +93,15 @@ def scopes(path: str) -> list[Scope]:
     return scopes_of(path, ast.parse(read(path), path))
 
 
-def is_literal(text: str, path: str) -> bool:
-    return any(
-        isinstance(node, ast.Constant) and node.value == text for node in ast.walk(scopes(path)[0].node)
-    )
+def tree_or_nothing(path: str) -> ast.AST:
+    try:
+        return scopes(path)[0].node
+    except (SyntaxError, ValueError, OSError):
+        return ast.Pass()
+
+
+def site_of(node: ast.expr) -> tuple[int, ...]:
+    return node.lineno, node.col_offset, last_line(node), node.end_col_offset or 0
 
 
 def last_line(node: ast.stmt | ast.expr) -> int:
@@ -131,65 +137,57 @@ def statement_at(tree: ast.AST, line: int) -> ast.stmt | None:
     return found[-1] if found else None
 
 
-def _names(node: ast.AST) -> set[str]:
-    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+def _computes(statement: ast.stmt) -> bool:
+    parts = (part for expression in own_expressions(statement) for part in ast.walk(expression))
+    computes = any(isinstance(part, (ast.Call, ast.BinOp, ast.JoinedStr)) for part in parts)
+    return isinstance(statement, ast.AugAssign) or (computes and not isinstance(statement, DEFINITIONS))
 
 
-def _splices(node: ast.AST) -> bool:
-    if isinstance(node, ast.BinOp):
-        sides = node.left, node.right
-        is_text = [isinstance(side, ast.Constant) and isinstance(side.value, str) for side in sides]
-        return isinstance(node.op, (ast.Add, ast.Mod)) and sum(is_text) == 1
-    return isinstance(node, ast.FormattedValue) or getattr(node, "attr", "") == "format"
+def flagged_statement(tree: ast.AST, line: int, last: int) -> ast.stmt | None:
+    """A match of several statements may start with a `def`, and then ends with the call."""
+    found = (statement_at(tree, at) for at in (line, last))
+    return next((statement for statement in found if statement and _computes(statement)), None)
 
 
-def splicing_before(scope: Scope, lines: range) -> Iterator[ast.stmt]:
-    """The earlier statements that splice a value into text which variables take to these lines."""
-    statements = [node for node in ast.walk(scope.node) if isinstance(node, ast.stmt)]
-    wanted: set[str] = set()
-    for statement in sorted(statements, key=lambda node: -node.lineno):
-        parts = [part for expression in own_expressions(statement) for part in ast.walk(expression)]
-        if statement.lineno in lines:
-            # Later arguments are values to be bound.
-            texts = [part.args[0] for part in parts if isinstance(part, ast.Call) and part.args]
-            wanted = wanted.union(*map(_names, texts))
-        elif statement.lineno < lines.start and not hasattr(statement, "body"):
-            written = [
-                part if isinstance(part, ast.Name) else part.value
-                for part in parts
-                if (isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store))
-                or (isinstance(part, ast.Attribute) and part.attr in ("append", "extend", "insert"))
-            ]
-            if any(_names(target) & wanted for target in written):
-                wanted |= _names(statement)
-                if any(map(_splices, parts)):
-                    yield statement
+@functools.cache
+def _importing() -> dict[bytes, set[str]]:
+    """By each word in an import statement, the files that have it there."""
+    found: dict[bytes, set[str]] = {}
+    for path in files():
+        for statement in re.findall(rb"^[ \t]*(?:from\s+\S+\s+)?import\s+(?:\([^)]*\)|.*)", read(path), re.M):
+            for word in re.findall(rb"\w+", statement):
+                found.setdefault(word, set()).add(path)
+    return found
+
+
+def importers(path: str) -> list[str]:
+    """By the module's last name, so some may mean another."""
+    name = os.path.basename(path.removesuffix(".py").removesuffix("/__init__"))
+    return sorted(_importing().get(name.encode(), set()) - {path})
 
 
 def called_name(call: ast.Call) -> str:
     return getattr(call.func, "attr", None) or getattr(call.func, "id", "")
 
 
-def calling(name: str, near: str) -> Iterator[Scope]:
-    """The scopes that call something of that name, or hand it to a call."""
-    for path in mentioning(name, near):
-        try:
-            tree = scopes(path)[0].node
-        except (SyntaxError, ValueError):
-            continue
-        for node in ast.walk(tree):
+def calls_of(scope: Scope) -> Iterator[tuple[ast.Call, Scope]]:
+    """Calls of it, and calls that are handed it. They are found by name, so some are wrong."""
+    is_special = scope.outer and scope.short_name in ("__init__", "__call__")
+    name = scope.outer.short_name if scope.outer and is_special else scope.short_name
+    for path in mentioning(name, scope.path):
+        for node in ast.walk(tree_or_nothing(path)):
             if isinstance(node, ast.Call):
                 given = (getattr(part, "id", "") for part in [*node.args, *(k.value for k in node.keywords)])
                 # subprocess.run() is no call of the repo's run().
-                is_library = getattr(getattr(node.func, "value", None), "id", "") in sys.modules
+                module = sys.modules.get(getattr(getattr(node.func, "value", None), "id", ""))
+                is_library = module and not plan.in_repo(getattr(module, "__file__", None) or "")
                 if (called_name(node) == name and not is_library) or name in given:
-                    yield scope_at(path, node.lineno)
+                    yield node, scope_at(path, node.lineno)
 
 
 def callers(scope: Scope) -> list[Scope]:
-    """By name, so some are wrong: running them shows which."""
+    """Running them shows which are right."""
     if scope.outer is None:
         return []
-    name = scope.outer.short_name if scope.short_name in ("__init__", "__call__") else scope.short_name
     found = [scope.outer.runnable()] if scope.outer.is_function else []
-    return list(dict.fromkeys([*found, *calling(name, scope.path)]))
+    return list(dict.fromkeys([*found, *(caller for _, caller in calls_of(scope))]))

@@ -8,6 +8,7 @@ import hashlib
 import json
 import os
 import random
+import re
 import select
 import signal
 import sys
@@ -40,12 +41,21 @@ class Run:
     notes: list[str] = field(default_factory=list)
     asked: dict[str, Choice] = field(default_factory=dict)
     covered: frozenset[str] = frozenset()
+    questions: frozenset[str] = frozenset()
     turns: list[tuple[str, Choice]] = field(default_factory=list)
     remedies: list[tuple[str, Choice]] = field(default_factory=list)
 
     @property
     def flagged(self) -> list[dict[str, Any]]:
         return [call for call in self.calls if call["flagged"]]
+
+    @property
+    def carried(self) -> list[str]:
+        """The slots whose value is in the flagged call's text."""
+        texts = " ".join(call["text"] for call in (self.calls if plan.REPLAY else self.flagged))
+        words = {slot: re.findall("husk[a-z]{2}", choice.text) for slot, choice in self.asked.items()}
+        found = [slot for slot, own in words.items() if any(word in texts.lower() for word in own)]
+        return [*found, *(slot for slot in inputs.slots_in(texts, self.asked) if slot not in found)]
 
     @property
     def went_well(self) -> bool:
@@ -70,6 +80,7 @@ class Run:
             self.turns = [(slot, Choice(*choice)) for slot, choice in message["turns"]]
             self.remedies = [(slot, Choice(*choice)) for slot, choice in message["remedies"]]
             self.covered, self.notes = frozenset(message["covered"]), message["notes"]
+            self.questions = frozenset(message["questions"])
         else:
             vars(self).update(message)
 

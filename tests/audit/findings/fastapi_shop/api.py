@@ -2,7 +2,7 @@ import os
 import sqlite3
 from typing import Annotated
 
-from fastapi import Depends, FastAPI, Query
+from fastapi import Depends, FastAPI, Query, Request
 from pydantic import BaseModel
 
 app = FastAPI()
@@ -35,3 +35,9 @@ def checked(
 def search(word: str, db: Annotated[object, Depends(database)]):
     # sql: structure_changed
     db.execute(f"SELECT '{word}'")
+
+
+@app.get("/raw")
+def raw(request: Request):
+    # command: command_added
+    os.system("echo " + request.query_params["word"])

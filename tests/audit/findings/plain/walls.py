@@ -40,9 +40,9 @@ def lacks_a_package(word):
     os.system(f"echo {a_package_that_is_missing} {word}")
 
 
-def evaluates(text):
+def goes_elsewhere(text):
     # command: no_sink
-    return eval(text)
+    return print(text)
 
 
 def another_language(word):
@@ -55,13 +55,6 @@ def masked(column):
     db.execute(f"SELECT * FROM {column}")
     # sql: masked
     db.execute(f"SELECT count(*) FROM {column}")
-
-
-def second_order(word):
-    db = connect()
-    (name,) = db.execute("SELECT name FROM users").fetchone()
-    # sql: never_flowed
-    db.execute(f"SELECT id FROM users WHERE name = '{name}'")
 
 
 def untaken_branch(name):
@@ -77,23 +70,6 @@ def wider_folder(name):
     if path.startswith("/srv/site/"):
         # path: wider_folder
         os.remove(path)
-
-
-def from_the_environment():
-    # command: never_flowed
-    os.system("echo " + os.environ["USER"])
-
-
-def very_short_names_only(name):
-    if len(name) > 6:
-        raise ValueError(name)
-    # command: rejected
-    os.system("echo " + name)
-
-
-def option_injection(name):
-    # command: bound
-    subprocess.run(["ls", name])
 
 
 # sql: stale_line

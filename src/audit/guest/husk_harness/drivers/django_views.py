@@ -9,10 +9,11 @@ import sys
 from collections.abc import Callable, Iterator
 from importlib import import_module
 from typing import Any
+from urllib.parse import unquote
 
-from .. import inputs
+from .. import inputs, recorder
 from ..sources import Scope
-from . import django_project, results, routes, values
+from . import django_project, environs, results, routes, values, wire
 
 
 class _Messages(list[object]):
@@ -21,15 +22,22 @@ class _Messages(list[object]):
 
 
 @functools.cache
-def request(*methods: str) -> Any:
+def request(*methods: str, path: str = "") -> Any:
     made = import_module("django.test").RequestFactory().post("/")
-    upload = import_module("django.core.files.uploadedfile").SimpleUploadedFile
+    upload = import_module("django.core.files.uploadedfile").InMemoryUploadedFile
+
+    def get_path() -> str:
+        return path or (unquote(wire.any_path()) if recorder.asked_by_repo() else "/")
+
+    environ = environs.Environ(made.META, get_path)
     vars(made).update(
         GET=values.Answers("query:"),
         _post=values.Answers("form:"),
-        _files=values.Uploads(lambda name: upload(name, b"{}\n")),
+        _files=values.Uploads(lambda name, content: upload(content, None, name, "image/png", 6, None)),
         COOKIES=values.Answers("cookie:", real={}),
-        META=values.Answers("header:", real=made.META),
+        META=environ,
+        environ=environ,
+        _stream=values.Content(values.request_body),
         headers=values.Answers("header:", real={}),
         session=values.Answers("session:", real={}),
         user=django_project.user,
@@ -40,6 +48,8 @@ def request(*methods: str) -> Any:
     # These become choices only if the code looks at them.
     lazy = {
         "body": property(lambda _: values.request_body()),
+        **dict.fromkeys(("path", "path_info"), property(lambda _: get_path())),
+        "content_type": property(lambda _: environ.get("CONTENT_TYPE", "")),
         "method": property(lambda _: inputs.option("method", *(methods or ("POST", "GET")))),
     }
     made.__class__ = type("Request", (type(made),), lazy)
@@ -81,7 +91,7 @@ def _find(resolver: Any, scope: Scope) -> list[Any]:
 @functools.cache
 def route(scope: Scope) -> list[Any]:
     with contextlib.suppress(Exception):
-        return _find(import_module("django.urls").get_resolver(), scope)
+        return _find(import_module("django.urls").get_resolver(), scope) if django_project.booted else []
     return []
 
 
@@ -92,17 +102,21 @@ def view(scope: Scope) -> Callable[[], str] | None:
 
     def send() -> str:
         positional: list[str] = []
+        texts: list[str] = []
         named = dict(patterns[-1].default_args)
         for entry in patterns:
             for name, content in _groups(entry.pattern.regex.pattern):
                 text = routes.url_value(name or str(len(positional) + 1), content)
+                texts.append(text)
                 converter = entry.pattern.converters.get(name)
                 if name:
                     named[name] = converter.to_python(text) if converter else text
                 else:
                     positional.append(text)
+        spelt, given = "".join(str(entry.pattern).strip("^$") for entry in patterns), iter(texts)
+        path = "/" + re.sub(r"\((?:[^()]|\([^()]*\))*\)|<[^>]*>", lambda _: next(given, ""), spelt)
         callback = patterns[-1].callback
         methods = routes.methods(scope, routes.taken_by(callback, scope))
-        return results.describe(callback(request(*methods), *positional, **named))
+        return results.describe(callback(request(*methods, path=path), *positional, **named))
 
     return send

@@ -2,36 +2,22 @@
 
 from __future__ import annotations
 
-import ast
 import contextlib
-import functools
-import io
-import itertools
+import re
 import sys
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import unquote
 
-from .. import importing, inputs, instrument, recorder, sources
+from .. import importing, inputs, recorder, sources, startup
 from ..sources import Scope
-from . import arguments, results, routes, values
-
-_apps: list[Any] = []
-_blueprints: list[Any] = []
+from . import arguments, environs, results, routes, values, wire
 
 
 def _adapt(flask: Any) -> None:
-    def remember(kind: Any, made: list[Any]) -> None:
-        initialise = kind.__init__
-
-        def remembering(self: Any, *given: Any, **options: Any) -> None:
-            initialise(self, *given, **options)
-            made.append(self)
-
-        kind.__init__ = remembering
-
-    remember(flask.Flask, _apps)
-    remember(flask.Blueprint, _blueprints)
-    flask.Flask.run = lambda *_, **__: None
+    startup.remember(flask.Flask)
+    startup.remember(flask.Blueprint)
+    flask.Flask.run = startup.serve
     arguments.by_name["app"] = lambda: flask.Flask("husk")
 
 
@@ -39,74 +25,53 @@ def install() -> None:
     importing.after_import("flask", _adapt)
 
 
-def _route(scope: Scope) -> tuple[Any, Any] | None:
-    for app in reversed(_apps):
+def _made(kind: str) -> list[Any]:
+    flask = sys.modules.get("flask")
+    return [made for made in startup.made if flask and isinstance(made, getattr(flask, kind))]
+
+
+def _route_in(apps: list[Any], scope: Scope) -> tuple[Any, Any] | None:
+    for app in reversed(apps):
         for rule in app.url_map.iter_rules():
             if routes.leads_to(app.view_functions.get(rule.endpoint), scope):
                 return app, rule
     return None
 
 
-def _run_factory(made: Callable[..., object], factory: Scope) -> None:
-    """Its arguments come from a module that calls it, or else are a usual configuration's name."""
-    attempts: list[Callable[[], object]] = [made]
-    for caller in itertools.islice(sources.calling(factory.short_name, factory.path), 3):
-        attempts.append(functools.partial(importing.load, caller.path))
-    attempts += [functools.partial(made, name) for name in ("testing", "development", "default", None)]
-    known, errors = len(_apps), []
-    for attempt in attempts:
-        try:
-            attempt()
-        except (Exception, SystemExit) as error:
-            errors.append(error)
-            del _apps[known:]
-        if len(_apps) > known or not errors:
-            return
-    raise errors[0]
+_routes: dict[Scope, tuple[Any, Any]] = {}
 
 
-def _run_factories(path: str) -> None:
-    tree = sources.scopes(path)[0].node
-    calls = (
-        node for node in ast.walk(tree) if isinstance(node, ast.Call) and sources.called_name(node) == "Flask"
+def route(scope: Scope) -> tuple[Any, Any] | None:
+    """A blueprint that no application has is given one. A nested view may have a route only later."""
+    found = _routes.get(scope) or _route_in(_made("Flask"), scope)
+    loose = (
+        []
+        if found or recorder.is_on()
+        else [made for made in _made("Blueprint") if not made._got_registered_once]
     )
-    for factory in dict.fromkeys(sources.scope_at(path, call.lineno) for call in calls):
-        if (made := instrument.decorated.get((path, factory.name))) is not None:
-            _run_factory(made, factory)
-
-
-def _find_app(scope: Scope) -> None:
-    for path in sources.mentioning("Flask(", scope.path)[:3]:
-        try:
-            importing.load(path)
-            _run_factories(path)
-        except (Exception, SystemExit) as error:
-            recorder.note(f"the application in {path} didn't start: {recorder.describe_error(error)}")
-        if _route(scope) or (_apps and not _blueprints):
-            return
-    if _blueprints:
-        app = sys.modules["flask"].Flask(_blueprints[0].import_name)
-        for blueprint in _blueprints:
+    if loose and b"flask" in sources.read(scope.path):
+        app = sys.modules["flask"].Flask(loose[0].import_name)
+        for blueprint in loose:
             with contextlib.suppress(ValueError, AssertionError):
                 app.register_blueprint(blueprint)
+        if not (found := _route_in([app], scope)) and len(_made("Flask")) > 1:
+            startup.made.remove(app)
+    if found:
+        _routes[scope] = found
+    return found
 
 
-def load(scope: Scope) -> None:
-    """Imports the scope's module and, if that uses Flask, starts the application."""
-    try:
-        importing.load(scope.path)
-    except ImportError as error:
-        # Views that import their application, which imports them, only load in the other order.
-        if "circular import" not in str(error):
-            raise
-        _find_app(scope)
-        importing.load(scope.path)
-    uses_flask = "flask" in sys.modules and b"flask" in sources.read(scope.path)
-    if uses_flask and not _route(scope):
-        _find_app(scope)
+class _Headers(values.Answers):
+    """Werkzeug's are iterated in pairs, and dict() asks for their keys."""
+
+    def __iter__(self) -> Any:
+        return iter([(name, self[name]) for name in self.keys()])
+
+    def keys(self) -> Any:
+        return dict.fromkeys(super().__iter__()).keys()
 
 
-def _answering_context(app: Any, method: str) -> Any:
+def _answering_context(app: Any, method: str, path: Callable[[], str]) -> Any:
     flask, werkzeug = sys.modules["flask"], sys.modules["werkzeug.datastructures"]
 
     class Request(app.request_class):  # type: ignore[misc]
@@ -129,7 +94,9 @@ def _answering_context(app: Any, method: str) -> Any:
         "referrer": lambda: header("Referer"),
         "user_agent": lambda: Request.user_agent_class(header("User-Agent")),
         "authorization": lambda: values.Thing("header:Authorization"),
-        "query_string": lambda: values.value("query:(whole)", "bytes") if recorder.asked_by_repo() else b"",
+        "query_string": lambda: wire.query().encode() if recorder.asked_by_repo() else b"",
+        "path": lambda: path() if recorder.asked_by_repo() else "/",
+        "stream": lambda: values.Content(values.request_body),
     }
     for name, answer in answered.items():
         setattr(Request, name, property(lambda _, answer=answer: answer(), lambda *_: None))  # type: ignore[misc]
@@ -142,14 +109,17 @@ def _answering_context(app: Any, method: str) -> Any:
     app.secret_key = app.secret_key or "husk"
     app.config.update(WTF_CSRF_ENABLED=False, LOGIN_DISABLED=True)
     context = app.test_request_context(method=method, environ_base={"REMOTE_ADDR": "127.0.0.1"})
+    for cached in ("host", "url", "base_url", "host_url", "root_url", "full_path"):
+        vars(context.request).pop(cached, None)
     vars(context.request).update(
+        environ=environs.Environ(context.request.environ, path),
         args=values.Answers("query:"),
         form=values.Answers("form:"),
         values=values.Answers("form:"),
         cookies=values.Answers("cookie:", real={}),
-        headers=values.Answers("header:", real={}),
+        headers=_Headers("header:", real={}),
         files=values.Uploads(
-            lambda name: werkzeug.FileStorage(io.BytesIO(b"{}\n"), name, content_type="image/png")
+            lambda name, content: werkzeug.FileStorage(content, name, content_type="image/png")
         ),
     )
     return context
@@ -157,27 +127,28 @@ def _answering_context(app: Any, method: str) -> Any:
 
 def enter_request(stack: contextlib.ExitStack) -> None:
     """For a function that isn't a view, and may still use the request or `g`."""
-    if _apps or "flask" in sys.modules:
-        app = _apps[-1] if _apps else sys.modules["flask"].Flask("husk")
-        stack.enter_context(_answering_context(app, inputs.option("method", "POST", "GET")))
+    if "flask" in sys.modules:
+        app = (_made("Flask") or [sys.modules["flask"].Flask("husk")])[-1]
+        method = inputs.option("method", "POST", "GET")
+        stack.enter_context(_answering_context(app, method, lambda: unquote(wire.any_path())))
         with contextlib.suppress(Exception):
             app.preprocess_request()
 
 
 def view(scope: Scope) -> Callable[[], str] | None:
     """What sends a request through the scope's route, if it has one."""
-    if not (route := _route(scope)):
+    if not (found := route(scope)):
         return None
-    app, rule = route
+    app, rule = found
 
     def send() -> str:
         converted = {
             name: converter.to_python(routes.url_value(name, converter.regex))
             for name, converter in rule._converters.items()
         }
-        with _answering_context(
-            app, inputs.option("method", *routes.methods(scope, rule.methods))
-        ) as context:
+        path = re.sub(r"<(?:[^>]*:)?(\w+)>", lambda name: str(converted[name[1]]), rule.rule)
+        method = inputs.option("method", *routes.methods(scope, rule.methods))
+        with _answering_context(app, method, lambda: path) as context:
             given = {**(rule.defaults or {}), **converted}
             vars(context.request).update(url_rule=rule, view_args=given, routing_exception=None)
             answer = app.preprocess_request()

@@ -8,8 +8,22 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import inputs, instrument, recorder
+from ..sinks import code
 from ..sources import Scope
-from . import arguments, django_project, django_views, fastapi_app, flask_app, results, scripts, values
+from . import (
+    aiohttp_app,
+    arguments,
+    connexion_app,
+    django_project,
+    django_views,
+    fastapi_app,
+    flask_app,
+    http_server,
+    results,
+    scripts,
+    values,
+    wire,
+)
 
 
 def _definition(scope: Scope) -> Any:
@@ -20,7 +34,9 @@ def _definition(scope: Scope) -> Any:
     if key not in instrument.decorated:
         raise LookupError(f"the definition of {scope.name} never ran")
     if "decorators" in inputs.chosen and inputs.option("decorators", "skipped") and scope.is_function:
-        recorder.note(f"the decorators of {scope.name} were left out, since no benign call got past them")
+        recorder.note(
+            f"the decorators of {scope.name} were left out, and its route, since no benign call got past them"
+        )
         made = instrument.decorated[key]
         return (
             type(made)(instrument.bare[key])
@@ -46,24 +62,39 @@ def _callable(scope: Scope) -> Callable[..., Any]:
     return bound
 
 
+def prepare(scope: Scope) -> None:
+    """Finds the scope's route once, for all trials."""
+    code.listen()
+    for driver in (
+        (connexion_app, flask_app, fastapi_app, django_views, aiohttp_app) if scope.is_function else ()
+    ):
+        driver.route(scope)
+
+
+def has_a_way_around(scope: Scope) -> bool:
+    """Whether calling the bare function would leave something out that may have stopped every benign call."""
+    return bool(
+        getattr(scope.node, "decorator_list", None) or (scope.is_function and connexion_app.route(scope))
+    )
+
+
 def drive(scope: Scope) -> str:
     """Returns a description of the result."""
     scripts.answer_command_line(scope)
+    arguments.by_name.update(
+        environ=lambda: wire.any_request("POST", "GET").as_environ(), start_response=lambda: lambda *_: None
+    )
     if django_project.booted:
         arguments.by_name.update(request=django_views.request, req=django_views.request)
     try:
         if not scope.is_function:
-            return scripts.run(scope)
+            return scripts.run(scope.path)
         with contextlib.ExitStack() as request:
             if "decorators" not in inputs.chosen:
                 _definition(scope)
-                view = (
-                    flask_app.view(scope)
-                    or fastapi_app.view(scope)
-                    or (django_project.booted and django_views.view(scope))
-                )
-                if view:
-                    return view()
+                for driver in (connexion_app, flask_app, fastapi_app, django_views, aiohttp_app, http_server):
+                    if view := driver.view(scope):
+                        return str(view())
             flask_app.enter_request(request)
             return results.describe(arguments.call(_callable(scope)))
     except SystemExit as leaving:

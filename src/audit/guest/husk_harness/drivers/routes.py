@@ -1,4 +1,4 @@
-"""What Flask's and Django's routing have in common."""
+"""What the frameworks' routers have in common."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from .. import instrument
+from .. import inputs, instrument, patterns
 from ..sources import Scope
 from . import values
 
@@ -22,18 +22,21 @@ class NoSuchUrl(Exception):
 
 
 def url_value(name: str, pattern: str) -> str:
-    text = str(values.value(f"url:{name}"))
+    text = str(values.value(slot := f"url:{name}"))
     if not re.fullmatch(pattern, text):
+        if not inputs.probe:
+            inputs.suggest(slot, patterns.example(pattern, inputs.unused_word()), pattern)
         raise NoSuchUrl(f"the route's {name} doesn't match {pattern}")
     return text
 
 
 def leads_to(view: Any, scope: Scope, depth: int = 0) -> bool:
     """Whether a routed callable is the scope's function, its class's view, or a wrapper of either."""
+    view = getattr(view, "__func__", view)
     if view is instrument.bare.get((scope.path, scope.name)):
         return True
     owner = scope.outer and instrument.decorated.get((scope.path, scope.outer.name))
-    routed_class = getattr(view, "view_class", None) or getattr(view, "cls", None)
+    routed_class = getattr(view, "view_class", None) or getattr(view, "cls", view)
     if isinstance(owner, type) and isinstance(routed_class, type) and issubclass(routed_class, owner):
         # A view set has a route for each group of actions.
         actions = getattr(view, "actions", None)

@@ -84,10 +84,10 @@ class _Stdin(io.StringIO):
     read = readline
 
 
-def run(scope: Scope) -> str:
+def run(path: str) -> str:
     module = sys.modules["__main__"] = ModuleType("__main__")
-    module.__file__ = os.path.join(plan.REPO, scope.path)
-    module.__package__ = importing.enter(scope.path).rpartition(".")[0]
+    module.__file__ = os.path.join(plan.REPO, path)
+    module.__package__ = importing.enter(path).rpartition(".")[0]
     exec(importing.compile_file(module.__file__), vars(module))
     return "None"
 

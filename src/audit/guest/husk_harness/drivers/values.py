@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import io
 import json
+import os
 import pathlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
@@ -12,16 +14,17 @@ from .. import inputs, recorder
 #: Stands for a request's body until json.loads() gets it.
 JSON_BODY = b'{"husk": "any key is answered"}'
 MISSING: Any = object()
-ANY_SHAPE = ("number", "mapping", "list", "object", "mappings", "bytes", "path")
+ANY_SHAPE = ("number", "mapping", "list", "object", "mappings", "bytes", "path", "file")
 
 
 def value(slot: str, shape: str = "text", others: Sequence[str] = (), optional: bool = False) -> Any:
-    shape, text = inputs.ask(slot, shape, others, optional)
+    shape, text, _ = inputs.ask(slot, shape, others, optional)
     makers: dict[str, Callable[[], object]] = {
         "text": lambda: text,
         "number": lambda: int(text) if text.lstrip("-").isdecimal() else text,
         "list": lambda: [text],
-        "bytes": text.encode,
+        "bytes": lambda: os.fsencode(text),
+        "file": lambda: io.BytesIO(os.fsencode(text)),
         "path": lambda: pathlib.Path(text),
         "mapping": lambda: Answers(slot + ".", ("number", "mapping", "list")),
         "mappings": lambda: [Answers(slot + ".", ("number", "mapping", "list"))],
@@ -76,16 +79,29 @@ class Answers(dict[str, Any]):
 
     def __iter__(self) -> Iterator[str]:
         """Code that takes any key gets one, which is an input too."""
-        return super().__iter__() if self._only_repo else iter([value(self._prefix + "(key)")])
+        if self._only_repo and not recorder.asked_by_repo():
+            return super().__iter__()
+        names = [
+            name
+            for name in inputs.learnt(self._prefix)
+            if inputs.chosen[self._prefix + name] != inputs.ABSENT
+        ]
+        return iter([*super().__iter__(), *names, value(self._prefix + "(key)")])
+
+    def __repr__(self) -> str:
+        return repr(dict(self.items()))
 
     def keys(self) -> Any:
         return dict.fromkeys(iter(self)).keys()
 
     def items(self) -> Any:
-        return {key: self[key] for key in self}.items()
+        return {key: self[key] for key in self.keys()}.items()
+
+    def lists(self) -> Any:
+        return {key: [self[key]] for key in self}.items()
 
     def values(self) -> Any:
-        return [self[key] for key in self]
+        return [item for _, item in self.items()]
 
     def __len__(self) -> int:
         return super().__len__() if self._only_repo else 1
@@ -108,21 +124,37 @@ class Thing:
         return value(f"{self._slot}.{name}", "text", ANY_SHAPE)
 
 
-class Uploads(Answers):
-    """Has a small file under every key, with an input as its name."""
+class Content(io.BytesIO):
+    """A stream whose bytes become an input once it is read."""
 
-    def __init__(self, upload: Callable[[str], object]) -> None:
+    def __init__(self, content: Callable[[], bytes]) -> None:
+        self._unread = [content]
+
+    def __getattribute__(self, name: str) -> Any:
+        if name.startswith(("read", "getv")) and self._unread:
+            super().__init__(self._unread.pop()())
+        return super().__getattribute__(name)
+
+    def __iter__(self) -> Any:
+        return iter(self.readlines())
+
+
+class Uploads(Answers):
+    """Has a file under every key. Its name and its content are inputs."""
+
+    def __init__(self, upload: Callable[[str, Content], object]) -> None:
         super().__init__("upload:", real={})
         self._upload = upload
 
     def _answer(self, key: object, optional: bool) -> Any:
-        name = super()._answer(key, optional)
-        return name if name is MISSING else self._upload(name)
+        if (name := super()._answer(key, optional)) is MISSING:
+            return name
+        return self._upload(name, Content(lambda: os.fsencode(value(f"upload:{key}.content"))))
 
 
-def request_body() -> bytes:
-    is_json = inputs.option("the request's body", "JSON", "text") == "JSON"
-    return JSON_BODY if is_json else str(value("body:text")).encode()
+def request_body(kind: str = "") -> bytes:
+    is_json = (kind or inputs.option("the request's body", "JSON", "text")) == "JSON"
+    return JSON_BODY if is_json else os.fsencode(str(value("body:text")))
 
 
 def json_body() -> Answers:
@@ -130,11 +162,17 @@ def json_body() -> Answers:
 
 
 def install() -> None:
-    loads = json.loads
+    loads, dumps = json.loads, json.dumps
 
     def answering_loads(text: Any, **options: Any) -> Any:
-        for slot in inputs.slots_equal_to(text, probing_too=True) if str(text).startswith("husk") else ():
-            return Answers(slot + ".", ("number", "mapping", "list"))
+        for slot in inputs.slots_equal_to(text, probing_too=True):
+            if inputs.asked[slot].text.startswith("husk"):
+                return Answers(slot + ".", ("number", "mapping", "list"))
         return json_body() if text in (JSON_BODY, JSON_BODY.decode()) else loads(text, **options)
 
-    vars(json)["loads"] = answering_loads
+    def filling_dumps(given: Any = None, **options: Any) -> str:
+        return dumps(
+            options.pop("obj", dict(given.items()) if isinstance(given, Answers) else given), **options
+        )
+
+    vars(json).update(loads=answering_loads, dumps=filling_dumps)

@@ -13,7 +13,7 @@ from typing import Any
 from .. import importing, inputs, plan, recorder
 from . import sql
 
-DRIVERS = ("psycopg2", "psycopg", "pymysql", "MySQLdb", "mysql.connector", "asyncpg")
+DRIVERS = ("aiopg", "aiomysql", "psycopg2", "psycopg", "pymysql", "MySQLdb", "mysql.connector", "asyncpg")
 
 
 def _render(query: Any) -> str:
@@ -165,7 +165,33 @@ class AsyncConnection(_Resource):
     execute = fetchval
 
 
+class _Awaitable(_Resource):
+    """A cursor, a connection or a pool whose methods are awaited, as aiopg's and aiomysql's are."""
+
+    def __init__(self, plain: Cursor | Connection) -> None:
+        self._plain = plain
+
+    def cursor(self, *_: object, **__: object) -> _Awaitable:
+        return _Awaitable(Cursor(self._plain._driver))
+
+    wait_closed = begin = terminate = _Resource._itself
+
+    def __getattr__(self, name: str) -> Any:
+        found = getattr(self._plain, name)
+
+        async def awaited(*given: Any, **named: Any) -> Any:
+            return found(*given, **named)
+
+        return awaited if name.startswith(("execute", "fetch", "commit")) else found
+
+    async def __aiter__(self) -> Any:
+        for row in await self.fetchall():
+            yield row
+
+
 def connect(driver: str) -> Any:
+    if driver.startswith("aio"):
+        return _Awaitable(Connection(driver))
     return AsyncConnection() if driver == "asyncpg" else Connection(driver)
 
 

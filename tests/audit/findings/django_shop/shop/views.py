@@ -6,6 +6,7 @@ from django.contrib.auth.decorators import login_required
 from django.db import connection
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
+from django.template import Context, Template
 from django.views import View
 
 from .models import Branch, Customer
@@ -23,7 +24,7 @@ def known_customers_only(request):
     name = request.GET["name"]
     if not Customer.objects.filter(name=name).exists():
         return HttpResponse(status=404)
-    # sql: rejected
+    # sql: weak_guard
     return HttpResponse(len(Customer.objects.raw(f"SELECT * FROM shop_customer WHERE name = '{name}'")))
 
 
@@ -59,3 +60,12 @@ def deliver(request):
 def label(customer: Customer):
     # command: stored_input
     os.system("echo " + customer.name)
+
+
+def visit(request):
+    # command: command_added
+    os.system("echo " + request.get_full_path())
+    # command: command_added
+    os.system("echo " + request.META["QUERY_STRING"])
+    # code: code_added
+    return HttpResponse(Template("Hello " + request.GET["name"]).render(Context()))
