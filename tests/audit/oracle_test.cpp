@@ -116,6 +116,8 @@ TEST_CASE("a trace that is damaged or cut short is never not_reproduced", "[conf
   CHECK(reason(control + done + R"({"event": "gap", "reason": "unvaried_input", "detail": ""})" + "\n") ==
         "unvaried_input");
   CHECK(reason(control + done + "{\"event\": \"gap\", \n") == "crash");
+  CHECK(reason(control + done + R"({"event": "wall", "reason": "timeout", "detail": ""})" + "\n") ==
+        "timeout");
   CHECK(reason(control) == "timeout");
   CHECK(reason(control + "{\"event\": \"probe\", \"slot\": \n" + done) == "timeout");
   CHECK(reason(done + "[1]\n" + std::string(100'000, '[') + '\n') == "crash");

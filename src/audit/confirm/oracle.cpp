@@ -266,7 +266,12 @@ std::vector<Call> injected_calls(const Question& question, const std::vector<Con
 }
 
 SettledFinding judge(const Question& question, const Trace& trace) {
-  if (!trace.controls.empty()) return settle(question, deciding_controls(question, trace), trace.gaps);
+  // A harness that died or hung may not have got as far as looking for gaps.
+  std::vector<Obstacle> gaps = trace.gaps;
+  std::ranges::copy_if(trace.obstacles, std::back_inserter(gaps), [](const Obstacle& obstacle) {
+    return obstacle.reason == "crash" || obstacle.reason == "timeout";
+  });
+  if (!trace.controls.empty()) return settle(question, deciding_controls(question, trace), gaps);
   return uncertain(trace.obstacles.empty() ? Obstacle{"crash", "the harness ended without a word"}
                                            : trace.obstacles.front());
 }

@@ -6,6 +6,7 @@ instrument.py calls these in place of the code's own operations, so each has to 
 from __future__ import annotations
 
 import contextlib
+import fnmatch
 import itertools
 import operator
 import os
@@ -31,7 +32,7 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 _SPLITS = ("split", "rsplit", "partition", "rpartition")
 _LOOK_UPS = ("get", "pop", "getlist", "getall", "getone", "getvalue", "get_all")
 _MATCHES = ("match", "fullmatch", "search", "findall")
-METHODS = ("startswith", "endswith", *_SPLITS, *_LOOK_UPS, *_MATCHES)
+METHODS = ("startswith", "endswith", "fnmatch", *_SPLITS, *_LOOK_UPS, *_MATCHES)
 _CONTAINERS: tuple[type, ...] = (list, tuple, set, frozenset, dict, type({}.keys()), type({}.values()))
 
 
@@ -159,16 +160,19 @@ def method(receiver: Any, name: str) -> Any:
     if not _is_searching():
         return bound
 
-    def watched(first: Any, *rest: Any, **options: Any) -> Any:
+    def watched(*given: Any, **options: Any) -> Any:
+        first, second = [*given, None, None][:2]
         if name in _LOOK_UPS and type(receiver) is not list:
             among(first, receiver)
         elif name in _MATCHES and receiver is re:
-            _matched(getattr(first, "pattern", first), next(iter(rest), None))
+            _matched(getattr(first, "pattern", first), second)
         elif name in _MATCHES and isinstance(receiver, re.Pattern):
             _matched(receiver.pattern, first)
+        elif name == "fnmatch" and isinstance(second, str):
+            _matched(fnmatch.translate(second), first)
         elif type(receiver) is str:
-            _called_on_text(receiver, name, first)
-        return bound(first, *rest, **options)
+            _called_on_text(receiver, name, " " if first is None else first)
+        return bound(*given, **options)
 
     return watched
 

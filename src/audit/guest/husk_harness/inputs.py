@@ -38,6 +38,7 @@ _FORMATS = (
     "{}.txt",
     "{}@localhost.localdomain",
     "127.0.0.1",
+    "http://localhost/{}",
     "2024-01-02",
     "{}_Passw0rd_12",
     "00000000-0000-4000-8000-000000000001",

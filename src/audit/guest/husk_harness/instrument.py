@@ -48,6 +48,14 @@ def _is_call_of(name: str, node: ast.AST) -> bool:
     )
 
 
+def _is_plain(node: ast.expr) -> bool:
+    return (
+        _is_plain(node.value)
+        if isinstance(node, ast.Attribute)
+        else isinstance(node, (ast.Constant, ast.Name))
+    )
+
+
 class _Questions(ast.NodeTransformer):
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         self.generic_visit(node)
@@ -55,9 +63,7 @@ class _Questions(ast.NodeTransformer):
         for side in sides:
             if isinstance(side, ast.Call) and _is_call_of("len", side):
                 # In a lambda, since the code might not have evaluated a limit, and that may fail.
-                limits: list[ast.expr] = [
-                    other for other in sides if isinstance(other, (ast.Constant, ast.Name, ast.Attribute))
-                ]
+                limits = [other for other in sides if _is_plain(other)]
                 later = ast.Lambda(
                     ast.arguments([], [], None, [], [], None, []),
                     ast.copy_location(ast.List(limits, ast.Load()), side),
@@ -80,7 +86,7 @@ class _Questions(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
         name = sources.called_name(node)
-        if not node.args or any(isinstance(given, ast.Starred) for given in node.args):
+        if (not node.args and name != "split") or any(isinstance(given, ast.Starred) for given in node.args):
             return node
         if (name, len(node.args)) in (("join", 1), ("map", 2)):
             node.args[-1] = _hook("iterated", node.args[-1], node.args[-1])

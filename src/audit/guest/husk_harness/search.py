@@ -99,6 +99,7 @@ def find_controls(
         features = (
             run.covered
             | run.questions
+            | run.asked.keys()
             | {f"{slot}={choice}" for slot, choice in run.turns if "husk" not in choice.text}
         )
         if features - seen or len(runs) == 1:

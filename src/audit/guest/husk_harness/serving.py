@@ -124,8 +124,8 @@ class _Application:
         else:
             self._failures[start] = answer["detail"] if answer else "it hung or crashed"
 
-    def explore(self, scope: Scope, replay: list[dict[str, Any]] | None = None) -> bool:
-        """Whether the scope's callers can add nothing."""
+    def explore(self, scope: Scope, replay: list[dict[str, Any]] | None = None) -> dict[str, Any]:
+        """The reason why there is no control, or else whether the scope's callers can add nothing."""
         notes = []
         for start in startup.starts(scope):
             if start != self._start and start not in self._failures:
@@ -145,7 +145,7 @@ class _Application:
             raise Obstacle("crash", "the process that had started the application ended or hung")
         if "reason" in answer:
             plan.emit("wall", **answer)
-        return bool(answer.get("settled"))
+        return dict(answer)
 
 
 def _flagged_scope() -> Scope:
@@ -171,14 +171,24 @@ def _flagged_scope() -> Scope:
 
 def _search_outwards(flagged: Scope, application: _Application) -> None:
     waiting, met = deque([(flagged, 0)]), {flagged}
-    for _ in range(_MOST_ENTRIES):
-        if not waiting or time.monotonic() > plan.DEADLINE or plan.is_answered():
-            return
+    answers: dict[Scope, dict[str, Any]] = {}
+    while (
+        waiting
+        and len(answers) < _MOST_ENTRIES
+        and time.monotonic() < plan.DEADLINE
+        and not plan.is_answered()
+    ):
         scope, depth = waiting.popleft()
-        if not application.explore(scope) and depth < _DEEPEST:
+        answers[scope] = application.explore(scope)
+        if not answers[scope].get("settled") and depth < _DEEPEST:
             callers = [caller for caller in sources.callers(scope) if caller not in met]
             met.update(callers)
             waiting.extend((caller, depth + 1) for caller in callers)
+    # One caller can confirm a function that couldn't be called alone, but it takes all of them to clear it.
+    for caller in sources.callers(flagged) if "reason" in answers.get(flagged, ()) else ():
+        if caller != flagged and "settled" not in answers.get(caller, ()):
+            detail = f"the call ran, but not by way of its caller {caller.name or caller.path}"
+            plan.emit("gap", reason="line_not_reached", detail=detail)
 
 
 def _replay(controls: list[dict[str, Any]], application: _Application) -> None:

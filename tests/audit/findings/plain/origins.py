@@ -99,6 +99,27 @@ def unknown_encoding(word):
     connect().execute(f"SELECT '{word}'")
 
 
+class Ticket:
+    text = "none"
+
+
+def needs_a_ticket(ticket):
+    if type(ticket) is Ticket:
+        # command: line_not_reached
+        os.system("echo " + ticket.text)
+
+
+def harmless_caller():
+    needs_a_ticket(Ticket())
+
+
+def caller_out_of_reach(text):
+    if hash(text) == 1:
+        ticket = Ticket()
+        ticket.text = text
+        needs_a_ticket(ticket)
+
+
 class Report:
     table = "users"
 

@@ -33,7 +33,7 @@ def request(*methods: str, path: str = "") -> Any:
     vars(made).update(
         GET=values.Answers("query:"),
         _post=values.Answers("form:"),
-        _files=values.Uploads(lambda name, content: upload(content, None, name, "image/png", 6, None)),
+        _files=values.Uploads(lambda name, content, _: upload(content, None, name, "image/png", 6, None)),
         COOKIES=values.Answers("cookie:", real={}),
         META=environ,
         environ=environ,

@@ -119,7 +119,7 @@ def _answering_context(app: Any, method: str, path: Callable[[], str]) -> Any:
         cookies=values.Answers("cookie:", real={}),
         headers=_Headers("header:", real={}),
         files=values.Uploads(
-            lambda name, content: werkzeug.FileStorage(content, name, content_type="image/png")
+            lambda name, content, headers: werkzeug.FileStorage(content, name, headers=headers)
         ),
     )
     return context

@@ -140,16 +140,17 @@ class Content(io.BytesIO):
 
 
 class Uploads(Answers):
-    """Has a file under every key. Its name and its content are inputs."""
+    """Has a file under every key. Its name, its content and its headers are inputs."""
 
-    def __init__(self, upload: Callable[[str, Content], object]) -> None:
+    def __init__(self, upload: Callable[[str, Content, Answers], object]) -> None:
         super().__init__("upload:", real={})
         self._upload = upload
 
     def _answer(self, key: object, optional: bool) -> Any:
         if (name := super()._answer(key, optional)) is MISSING:
             return name
-        return self._upload(name, Content(lambda: os.fsencode(value(f"upload:{key}.content"))))
+        content = Content(lambda: os.fsencode(value(f"upload:{key}.content")))
+        return self._upload(name, content, Answers(f"upload:{key}."))
 
 
 def request_body(kind: str = "") -> bytes:
