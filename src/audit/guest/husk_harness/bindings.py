@@ -22,6 +22,8 @@ class Binding(NamedTuple):
     values: list[ast.AST]
     #: The lines that can't see an earlier value, since this one has replaced it.
     hides: range = range(0)
+    #: It adds to an object that was made elsewhere.
+    only_adds: bool = False
 
 
 class Imported(NamedTuple):
@@ -98,8 +100,9 @@ def of_scope(scope: Scope) -> dict[str, list[Binding]]:
             replaces = isinstance(statement, ast.Assign) and target in statement.targets
             hides = range(sources.last_line(statement) + 1, end + 1)
             hides = hides if replaces and isinstance(target, ast.Name) else range(0)
+            only_adds = isinstance(target, (ast.Call, ast.Subscript)) and not setting_read_by(target)
             for name, keys in _written(target):
-                found.setdefault(name, []).append(Binding(scope, statement, values + keys, hides))
+                found.setdefault(name, []).append(Binding(scope, statement, values + keys, hides, only_adds))
         if isinstance(statement, (ast.Import, ast.ImportFrom)):
             for alias in statement.names:
                 name = alias.asname or alias.name.partition(".")[0]

@@ -119,12 +119,9 @@ class Walk:
             found = bindings.of_attribute(node.attr, base.path if isinstance(base, Scope) else scope.path)
             if node.attr in libraries.REQUEST_PARTS and not any(at.scope.path == scope.path for at in found):
                 return _source("input", node, scope, key=key)
-            # A data class's field has no binding, and is a parameter of its constructor.
-            return (
-                self._of_bindings(found, node, scope, key)
-                if found
-                else _source("input", node, scope, key=node.attr)
-            )
+            if not found and not base:  # A data class's field is a parameter of its constructor.
+                return _source("input", node, scope, key=node.attr)
+            return self._of_bindings(found, node, scope, key)
         if node.attr in libraries.SERVER_PARTS and "request" in ast.unparse(node.value):
             return _source("foreign", node, scope)
         changes = bindings.of_scope(scope).get("." + node.attr, [])
@@ -179,7 +176,7 @@ class Walk:
         return added
 
     def _of_bindings(self, found: list[Binding], node: ast.AST, scope: Scope, key: str) -> Sources:
-        if not found:
+        if all(binding.only_adds for binding in found):
             return _source("foreign", node, scope)
         return _NONE.union(*(self._of_binding(binding, scope, key) for binding in found))
 

@@ -69,3 +69,9 @@ def visit(request):
     os.system("echo " + request.META["QUERY_STRING"])
     # code: code_added
     return HttpResponse(Template("Hello " + request.GET["name"]).render(Context()))
+
+
+def stored_name(request):
+    Customer.objects.update(name="known")
+    # command: unvaried_input
+    os.system("echo " + Customer.objects.get(pk=1).name)
