@@ -49,6 +49,7 @@ def _is_enum(target: Target) -> bool:
 class Walk:
     def __init__(self, entry: Scope, covered: frozenset[str]) -> None:
         self._entry, self._covered = entry, covered
+        self._files = {place.rpartition(":")[0] for place in covered}
         self._known: dict[tuple[ast.AST, str], Sources] = {}
         self._calls: dict[Scope, list[tuple[ast.Call, Scope]]] = {}
 
@@ -210,7 +211,10 @@ class Walk:
             rf"\b{name}\b[^=,]*(=|\[[^\]]*)\s*(\w+\.)?Depends\(", ast.unparse(owner.node.args)
         ):
             return _source("input", node, owner, name, key)
-        calls = [*self._calls.get(owner, ()), *(at for at in sources.calls_of(owner) if self._has_run(*at))]
+        calls = [
+            *self._calls.get(owner, ()),
+            *(at for at in sources.calls_of(owner, self._files) if self._has_run(*at)),
+        ]
         if not calls:
             return _source("foreign", node, owner)
         return _NONE.union(*(self.of_all(_arguments_for(name, owner, call), at, key) for call, at in calls))

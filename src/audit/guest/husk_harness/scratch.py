@@ -6,90 +6,104 @@ import contextlib
 import itertools
 import os
 import shutil
-from collections.abc import Iterator
+import stat
 from typing import NamedTuple
 
-#: A file is given a time long ago, so a write shows however soon it comes. Each snapshot has its own, so that
-#: an earlier one still sees what changed before a later one was taken.
+_TOPS = ("/tmp", "/dev/shm")
+#: A file or folder is given a time long ago, so a change shows however soon it comes. Each snapshot has its
+#: own, so that an earlier one still sees what changed before a later one was taken.
 _times = itertools.count(1_000_000_000)
 
 
-class _File(NamedTuple):
-    #: The time, the size and the mode. A file that is renamed over another keeps its time, so the inode too.
-    stamp: tuple[float, int, int, int]
-    content: bytes
+class _Stamp(NamedTuple):
+    time: float
+    size: int
+    mode: int
+    #: A file that is renamed over another keeps its time.
+    inode: int
 
 
-_files: dict[str, _File] = {}
-
-
-def _walk(folder: str) -> Iterator[os.DirEntry[str]]:
+def _stamp(path: str) -> tuple[float, int, int, int] | None:
     try:
-        with os.scandir(folder) as listing:
-            entries = list(listing)
+        status = os.lstat(path)
     except OSError:
-        return
-    for entry in entries:
-        yield entry
-        # Nothing in Python writes there, and it can be most of a repo.
-        if entry.is_dir(follow_symlinks=False) and entry.name != "node_modules":
-            yield from _walk(entry.path)
-
-
-def _everything() -> Iterator[os.DirEntry[str]]:
-    return itertools.chain(_walk("/tmp"), _walk("/dev/shm"))
-
-
-def _stamp(status: os.stat_result) -> tuple[float, int, int, int]:
+        return None
     return status.st_mtime, status.st_size, status.st_mode, status.st_ino
+
+
+def _remove(path: str) -> None:
+    if os.path.isdir(path) and not os.path.islink(path):
+        shutil.rmtree(path)
+    else:
+        os.unlink(path)
+
+
+#: What the latest snapshot holds. A folder has no content.
+_latest: dict[str, tuple[_Stamp, bytes]] = {}
 
 
 class Snapshot:
     def __init__(self) -> None:
-        #: A folder has None, and comes before what it holds.
-        self._saved: dict[str, _File | None] = {}
-        self._others: set[str] = set()
-        time = next(_times)
-        for entry in _everything():
-            path = entry.path
-            if entry.is_dir(follow_symlinks=False):
-                self._saved[path] = None
-            elif path in _files and _files[path].stamp == _stamp(entry.stat(follow_symlinks=False)):
-                self._saved[path] = _files[path]
-            elif entry.is_file(follow_symlinks=False) and os.access(path, os.R_OK):
-                with open(path, "rb") as file:
-                    os.utime(path, (time, time))
-                    self._saved[path] = _files[path] = _File(_stamp(os.stat(path)), file.read())
-            else:
-                self._others.add(path)
+        #: A folder comes before what it holds.
+        self._saved: dict[str, tuple[_Stamp, bytes]] = {}
+        self._known: set[str] = set()
+        self._time = next(_times)
+        for top in _TOPS:
+            self._save_within(top)
+        _latest.update(self._saved)
+
+    def _save_within(self, folder: str) -> None:
+        for name in os.listdir(folder) if os.access(folder, os.R_OK) else ():
+            self._known.add(path := f"{folder}/{name}")
+            with contextlib.suppress(OSError):
+                # Nothing in Python writes there, and it can be most of a repo.
+                if name != "node_modules":
+                    self._save(path)
+
+    def _save(self, path: str) -> None:
+        if path in _latest and _latest[path][0] == _stamp(path):
+            self._saved[path] = _latest[path]
+        elif stat.S_ISDIR(mode := os.lstat(path).st_mode):
+            self._date(path, self._time, b"")
+        elif stat.S_ISREG(mode):
+            with open(path, "rb") as file:
+                self._date(path, self._time, file.read())
+        if path in self._saved and stat.S_ISDIR(self._saved[path][0].mode):
+            self._save_within(path)
+
+    def _date(self, path: str, time: float, content: bytes) -> None:
+        with contextlib.suppress(PermissionError):
+            os.utime(path, (time, time))
+        if found := _stamp(path):
+            self._saved[path] = _Stamp(*found), content
+
+    def _remove_new(self, folder: str) -> None:
+        for path in {f"{folder}/{name}" for name in os.listdir(folder)} - self._known:
+            with contextlib.suppress(OSError):
+                _remove(path)
+
+    def _put_back(self, path: str) -> None:
+        stamp, content = self._saved[path]
+        if (now := _stamp(path)) and stat.S_IFMT(now[2]) != stat.S_IFMT(stamp.mode):
+            _remove(path)
+        elif now:
+            os.chmod(path, 0o700)
+        if stat.S_ISDIR(stamp.mode):
+            os.makedirs(path, exist_ok=True)
+            self._remove_new(path)
+        else:
+            # In place, since a database may have been opened before the trial.
+            with open(path, "wb") as file:
+                file.write(content)
+        os.chmod(path, stat.S_IMODE(stamp.mode))
 
     def restore(self) -> None:
-        pending = dict(self._saved)
-        for entry in _everything():
-            try:
-                self._look_at(entry, pending)
-            except OSError:
-                continue
-        for path, saved in pending.items():
+        changed = [path for path, (stamp, _) in self._saved.items() if _stamp(path) != stamp]
+        for top in filter(os.path.isdir, _TOPS):
+            self._remove_new(top)
+        for path in changed:
             with contextlib.suppress(OSError):
-                if saved is None:
-                    os.mkdir(path)
-                    continue
-                # In place, since a database may have been opened before the trial.
-                with contextlib.suppress(FileNotFoundError):
-                    os.chmod(path, 0o600)
-                with open(path, "wb") as file:
-                    file.write(saved.content)
-                os.chmod(path, saved.stamp[2])
-                os.utime(path, (saved.stamp[0], saved.stamp[0]))
-
-    def _look_at(self, entry: os.DirEntry[str], pending: dict[str, _File | None]) -> None:
-        is_folder = entry.is_dir(follow_symlinks=False)
-        if entry.path in pending and is_folder == (pending[entry.path] is None) and not entry.is_symlink():
-            saved = pending[entry.path]
-            if saved is None or saved.stamp == _stamp(entry.stat()):
-                del pending[entry.path]
-        elif is_folder:
-            shutil.rmtree(entry.path)
-        elif entry.path not in self._others:
-            os.unlink(entry.path)
+                self._put_back(path)
+        for path in changed:
+            with contextlib.suppress(OSError):
+                self._date(path, self._saved[path][0].time, self._saved[path][1])

@@ -8,7 +8,7 @@ import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from typing import Union
 
@@ -170,11 +170,11 @@ def called_name(call: ast.Call) -> str:
     return getattr(call.func, "attr", None) or getattr(call.func, "id", "")
 
 
-def calls_of(scope: Scope) -> Iterator[tuple[ast.Call, Scope]]:
+def calls_of(scope: Scope, among: Container[str] | None = None) -> Iterator[tuple[ast.Call, Scope]]:
     """Calls of it, and calls that are handed it. They are found by name, so some are wrong."""
     is_special = scope.outer and scope.short_name in ("__init__", "__call__")
     name = scope.outer.short_name if scope.outer and is_special else scope.short_name
-    for path in mentioning(name, scope.path):
+    for path in (path for path in mentioning(name, scope.path) if among is None or path in among):
         for node in ast.walk(tree_or_nothing(path)):
             if isinstance(node, ast.Call):
                 given = (getattr(part, "id", "") for part in [*node.args, *(k.value for k in node.keywords)])

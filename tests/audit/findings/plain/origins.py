@@ -100,24 +100,22 @@ def unknown_encoding(word):
 
 
 class Ticket:
-    text = "none"
+    pass
 
 
-def needs_a_ticket(ticket):
+def needs_a_ticket(ticket, text):
     if type(ticket) is Ticket:
         # command: line_not_reached
-        os.system("echo " + ticket.text)
+        os.system("echo " + text)
 
 
 def harmless_caller():
-    needs_a_ticket(Ticket())
+    needs_a_ticket(Ticket(), "hello")
 
 
 def caller_out_of_reach(text):
     if hash(text) == 1:
-        ticket = Ticket()
-        ticket.text = text
-        needs_a_ticket(ticket)
+        needs_a_ticket(Ticket(), text)
 
 
 class Report:
