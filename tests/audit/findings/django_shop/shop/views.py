@@ -73,5 +73,6 @@ def visit(request):
 
 def stored_name(request):
     Customer.objects.update(name="known")
+    customer = Customer.objects.get(pk=1)
     # command: unvaried_input
-    os.system("echo " + Customer.objects.get(pk=1).name)
+    os.system("echo " + customer.name)
