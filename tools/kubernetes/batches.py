@@ -15,8 +15,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import costs
+
 HUSK, TASKS = sys.argv[1:]
-ROUNDS, REPEATS = 5, 10
+ROUNDS, REPEATS = int(os.environ.get("ROUNDS", "5")), 10
 Job = dict[str, str]
 Line = dict[str, Any]
 
@@ -53,7 +55,7 @@ def batch(jobs: list[Job], *flags: str) -> Iterator[Line]:
         file.flush()
         command = [HUSK, "batch", file.name, "--reuse", *flags]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as husk:
-            yield from map(json.loads, husk.stdout or ())
+            yield from ({**json.loads(line), "caller": husk.pid} for line in husk.stdout or ())
 
 
 def on_nodes(jobs: list[Job], halfway: Callable[[], object]) -> tuple[list[Line], Counter[str]]:
@@ -94,6 +96,16 @@ def compare_rates(jobs: list[Job]) -> None:
     print(f"kubernetes / docker: {statistics.median(ratios):.2f}", flush=True)
 
 
+def show_costs(jobs: list[Job]) -> None:
+    first, last = len(jobs), (REPEATS - 1) * len(jobs)
+    (before, _), (after, memory) = (
+        costs.usage(line["caller"])
+        for number, line in enumerate(batch(jobs * REPEATS, "--jobs=2"))
+        if number in (first, last)
+    )
+    print(costs.report(after - before, last - first, memory), flush=True)
+
+
 def kill_node() -> None:
     cluster = Path(__file__).with_name("cluster.sh")
     subprocess.run([cluster, os.environ["HUSK_TEST_CLUSTER"], "kill", "node2"], check=True)
@@ -111,6 +123,7 @@ def main() -> None:
     )
 
     compare_rates(jobs)
+    show_costs(jobs)
 
     # Every third program is wrong, since a lost job mustn't turn into a pass either.
     mixed = [{**job, "code": "pass"} if number % 3 == 0 else job for number, job in enumerate(jobs)]
@@ -124,4 +137,5 @@ def main() -> None:
     require(not nodes_of_pods(), "no pod is left")
 
 
-main()
+if __name__ == "__main__":
+    main()

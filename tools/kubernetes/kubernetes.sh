@@ -13,5 +13,5 @@ kubernetes() {
   command -v micromamba >/dev/null || fail "the cluster's programs come from conda-forge: install micromamba"
   install_packages "${test_packages[@]}" iproute2 openssl procps
   HUSK_ENGINE=docker build_with_image husk_cli husk_tests >&2
-  as_root env PATH="$PATH" "$here/with.sh" "$build/kubernetes" "${command[@]}"
+  as_root env PATH="$PATH" ROUNDS="${ROUNDS:-5}" PYTHONDONTWRITEBYTECODE=1 "$here/with.sh" "$build/kubernetes" "${command[@]}"
 }
