@@ -90,9 +90,11 @@ class Examination {
     const bool gvisor = fact("gvisor") == "1";
     note("runtime", gvisor == traits_.gvisor_kernel,
          gvisor ? "the kernel is gVisor" : "the kernel isn't gVisor",
-         traits_.in_cluster ? "gVisor lacks what a pod's guards need: choose another RuntimeClass, or use it through Docker" :
-         gvisor ? "register gVisor under a name with runsc or gvisor in it, and give that as the runtime"
-                : "the runtime is only named like gVisor: point it at the real runsc, or choose no runtime");
+         traits_.in_cluster
+             ? "gVisor lacks what a pod's guards need: choose another RuntimeClass, or use it through Docker"
+         : gvisor
+             ? "register gVisor under a name with runsc or gvisor in it, and give that as the runtime"
+             : "the runtime is only named like gVisor: point it at the real runsc, or choose no runtime");
     note("init", fact("pid") == "1", fmt::format("the supervisor is PID {}", fact("pid")));
     note("supervisor", fact("dumpable") == "0",
          fmt::format("the supervisor's dumpable flag is {}", fact("dumpable")),

@@ -76,8 +76,8 @@ std::optional<std::string> queried_name(std::string_view packet) {
 
 std::string family_name(std::uint64_t family) {
   switch (family) {
-    case af_inet: return "AF_INET, raw or an unusual protocol";
-    case af_inet6: return "AF_INET6, raw or an unusual protocol";
+    case af_inet: return "AF_INET, of a kind that is denied here";
+    case af_inet6: return "AF_INET6, of a kind that is denied here";
     case 16: return "AF_NETLINK";
     case 17: return "AF_PACKET";
     case 38: return "AF_ALG";

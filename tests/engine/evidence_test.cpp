@@ -99,6 +99,25 @@ TEST_CASE("evidence: cgroup v2 shows each limit and its absence") {
   CHECK(missing(with(v2(), {{"/sys/fs/cgroup/pids.max", "65"}})) == "pids ");
 }
 
+TEST_CASE("evidence: a pod needs each guard that its supervisor stands in for", "[kubernetes]") {
+  const ContainerOptions cluster{.engine = Engine::kubernetes};
+  const Seen pod = with(v2(), {{"uid", "1000000002"},
+                               {mountinfo, mounts("", "")},
+                               {"/sys/fs/cgroup/pids.max", "max"},
+                               {"process_limit", "64"},
+                               {"additions", ""},
+                               {"filter_allows", ""},
+                               {"runs_programs", ""}});
+  CHECK(missing(pod, cluster).empty());
+  CHECK(missing(with(pod, {{"gvisor", "1"}}), cluster) == "runtime ");
+  for (const auto& [fact, guard] : std::map<std::string, std::string>{
+           {"additions", "pod "}, {"filter_allows", "network "}, {"process_limit", "pids "}}) {
+    Seen unknown = pod;
+    unknown.erase(fact);
+    CHECK(missing(unknown, cluster) == guard);
+  }
+}
+
 TEST_CASE("evidence: swap that isn't accounted for passes only on a host with none") {
   Seen seen = v2();
   seen.erase("/sys/fs/cgroup/memory.swap.max");
