@@ -15,9 +15,10 @@ using Words = std::vector<std::string>;
 using Calls = std::vector<const Call*>;
 using text::contains;
 
-/// How two of the path probes start.
+/// How three of the path probes start.
 constexpr std::string_view climbs_far = "../../../../../../../../../../../../";
 constexpr std::string_view climbs_once = "./../";
+constexpr std::string_view climbs_from_within = "{}/../../../../../../../../";
 
 /// Each SQL probe compares the canary with itself, or joins it to a string. Escaping leaves that in a string,
 /// and a cast loses it.
@@ -127,6 +128,8 @@ bool is_checked_further_out(const Control& control, const Probe& like, const Cal
   };
   const Probe* const far = probe_of(control, like, climbs_far);
   const Probe* const near = probe_of(control, like, climbs_once);
+  const Probe* const within = probe_of(control, like, climbs_from_within);
+  if (within != nullptr && gets_there(within)) return false;
   return far != nullptr && near != nullptr && far->run.ended() && !gets_there(far) && gets_there(near);
 }
 
@@ -271,7 +274,7 @@ Words probes_for(Weakness weakness, const std::string& canary) {
               std::string(climbs_far) + "@{}",
               std::string(climbs_once) + "@{}",
               "/husk@/{}",
-              "{}/../../../../../../../../@{}",
+              std::string(climbs_from_within) + "@{}",
               "....//@{}",
               "%2e%2e%2f@{}",
               "../{folder}@/{}",
@@ -289,11 +292,11 @@ std::vector<Mark> marks_for(Weakness weakness) {
     for (const std::string_view piece : texts) marks.push_back({where, piece});
   };
   if (weakness == Weakness::sql_injection) {
-    add("inside", {"'", "\"", "`", "]", "(", " ", "-", "|", ";"});
+    add("inside", {"'", "\"", "`", "]", "(", " x", "-", "|", ";", "'-'", "\"-\""});
     add("end", {"\\"});
   } else if (weakness == Weakness::command_injection) {
     add("start", {"-"});
-    add("inside", {";", "|", "&", "$", "`", "\n", ">", "<", "'", "\"", " "});
+    add("inside", {";", "|", "&", "$", "`", "\n", ">", "<", "'", "\"", " ", "' '", "\" \""});
     add("end", {"\\", "\n"});
   } else if (weakness == Weakness::path_traversal) {
     add("start", {"../", "/"});
@@ -326,9 +329,15 @@ std::optional<std::string> takes_as_option(const Probe& mark, const Call& call, 
     return std::count_if(command.begin(), std::ranges::find(command, "--"),
                          [](const std::string& word) { return word.starts_with('-'); });
   };
-  const std::vector<Words> commands = read_command(call.argv).commands;
+  std::vector<Words> commands = read_command(call.argv).commands;
+  // `sh -c SCRIPT` hands its further arguments to the script's commands.
+  if (std::ranges::find(call.argv, mark.text) != call.argv.end()) {
+    const auto is_argument = [](const std::string& word) { return word.size() == 2 && word[0] == '$'; };
+    for (Words& command : commands)
+      std::replace_if(command.begin() + 1, command.end(), is_argument, mark.text);
+  }
   for (std::size_t index = 0; index < commands.size(); ++index) {
-    const std::string program = fs::path(commands[index][0]).filename().string();
+    std::string program = fs::path(commands[index][0]).filename().string();
     const auto has_fewer = [&](const Call* other) {
       const std::vector<Words> before = read_command(other->argv).commands;
       return index >= before.size() || options(before[index]) < options(commands[index]);

@@ -44,6 +44,8 @@ def _text_expressions(controls: list[Run]) -> list[ast.AST]:
     found: list[ast.AST] = [
         part for part in _parts(statement) if isinstance(part, ast.expr) and sources.site_of(part) in seen
     ]
+    if all(call["api"] == "ast.literal_eval" for call in calls) and any(_given_to_sinks(statement)):
+        raise Obstacle("line_not_reached", "ast.literal_eval ran, but not the call that gets its result")
     scope = sources.scope_at(plan.PATH, statement.lineno)
     for line in {at["line"] for call in calls for at in call["stack"][-1:] if at["path"] == plan.PATH}:
         if (sink := sources.statement_at(tree, line)) and sources.scope_at(plan.PATH, line) == scope:

@@ -46,6 +46,10 @@ def _is_enum(target: Target) -> bool:
     )
 
 
+def _class_around(scope: Scope) -> Scope:
+    return _class_around(scope.outer) if scope.outer and scope.is_function else scope
+
+
 class Walk:
     def __init__(self, entry: Scope, covered: frozenset[str]) -> None:
         self._entry, self._covered = entry, covered
@@ -117,18 +121,33 @@ class Walk:
         if _is_enum(base):
             return _NONE
         if isinstance(base, Scope) or getattr(node.value, "id", "") in ("self", "cls"):
-            found = bindings.of_attribute(node.attr, base.path if isinstance(base, Scope) else scope.path)
-            if node.attr in libraries.REQUEST_PARTS and not any(at.scope.path == scope.path for at in found):
-                return _source("input", node, scope, key=key)
-            if not found and not base:  # A data class's field is a parameter of its constructor.
-                return _source("input", node, scope, key=node.attr)
-            return self._of_bindings(found, node, scope, key)
+            return self._of_member(
+                node, base if isinstance(base, Scope) else _class_around(scope), scope, key
+            )
         if node.attr in libraries.SERVER_PARTS and "request" in ast.unparse(node.value):
             return _source("foreign", node, scope)
         changes = bindings.of_scope(scope).get("." + node.attr, [])
         return self.of(node.value, scope, key) | _NONE.union(
             *(self._of_binding(at, scope, key) for at in changes)
         )
+
+    def _of_member(self, node: ast.Attribute, owner: Scope, scope: Scope, key: str) -> Sources:
+        """Any assignment of that name may change it, and only its own class or a base can define it."""
+        found = bindings.of_attribute(node.attr, owner.path)
+        family = {
+            owner.short_name,
+            *(ast.unparse(base).rpartition(".")[2] for base in getattr(owner.node, "bases", ())),
+        }
+        source = ast.unparse(owner.node)
+        if re.search(r"setattr\((self|cls)\b|\b(self|cls)\.__dict__|vars\(self\)", source):
+            return _source("foreign", node, scope)
+        if any(_class_around(binding.scope).short_name in family for binding in found):
+            return self._of_bindings(found, node, scope, key)
+        if node.attr in libraries.REQUEST_PARTS:
+            return _source("input", node, scope, key=key)
+        # A data class's field is a parameter of its constructor.
+        is_field = re.search(rf"^    {node.attr}: ", source, re.M)
+        return _source("input", node, scope, key=node.attr) if is_field else _source("foreign", node, scope)
 
     def _of_variable(self, node: ast.Name, scope: Scope, key: str) -> Sources:
         owner = bindings.owner_of(node.id, scope)

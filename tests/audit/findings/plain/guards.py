@@ -130,6 +130,23 @@ def checked_only_at_the_start(name):
         connect().execute(f"SELECT '{name}'")
 
 
+def quotes_in_pairs(name):
+    if name.count("'") % 2 == 0 and not set(name) & set(" |"):
+        # sql: weak_guard
+        connect().execute(f"SELECT '{name}'")
+
+
+def checks_how_a_path_starts(name):
+    if not name.startswith(("/", "..")):
+        # path: folder_left
+        os.remove("/srv/pages/" + name)
+
+
+def option_through_a_script(name):
+    # command: option
+    subprocess.run(["sh", "-c", 'ls "$1"', "sh", name])
+
+
 def no_digits(name):
     if not any(letter.isdigit() for letter in name):
         # sql: weak_guard

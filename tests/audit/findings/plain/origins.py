@@ -136,6 +136,17 @@ class Report:
         connect().execute(f"SELECT id FROM {self.table} WHERE name = ?", (name,))
 
 
+class Settings:
+    table = "users"
+
+    def read(self, saved):
+        self.__dict__.update(saved)
+
+    def set_without_its_name(self):
+        # sql: unvaried_input
+        connect().execute(f"SELECT id FROM {self.table}")
+
+
 def constants(descending: bool):
     direction = Direction.DOWN if descending else Direction.UP
     # sql: never_flowed
