@@ -4,6 +4,7 @@
 #include <husk/pool.hpp>
 
 #include <csignal>
+#include <utility>
 
 namespace husk::judge {
 
@@ -15,16 +16,18 @@ Result with_attempts(const PoolOptions& pool, Job job, const Handles& handles, c
   constexpr int attempts = 3;
   const bool again = pool.engine == Engine::kubernetes && !handles.input_fd && !handles.on_out &&
                      !handles.on_err && !handles.out_dir;
-  for (int attempt = 1; again && attempt < attempts; ++attempt) {
+  if (!again) return run(std::move(job));
+  bool was_killed = false;
+  for (int failures = 0;;) {
     try {
       Result result = run(job);
       // A node that shuts down can kill the script a moment before its supervisor.
-      if (attempt > 1 || (result.signal != SIGKILL && result.signal != SIGTERM)) return result;
+      const bool killed = result.signal == SIGKILL || result.signal == SIGTERM;
+      if (!killed || std::exchange(was_killed, true)) return result;
     } catch (const Error& error) {
-      if (error.kind() != ErrorKind::sandbox_failed) throw;
+      if (error.kind() != ErrorKind::sandbox_failed || ++failures == attempts) throw;
     }
   }
-  return run(std::move(job));
 }
 
 }  // namespace husk::judge

@@ -4,6 +4,7 @@
 #include "engine/kubernetes/diagnosis.hpp"
 #include "engine/kubernetes/manifest.hpp"
 #include "json/syntax.hpp"
+#include "judge/attempts.hpp"
 #include "support/environment.hpp"
 #include "support/errors.hpp"
 #include "support/sandbox.hpp"
@@ -42,6 +43,32 @@ TEST_CASE("a pod is lost with its node and when the kubelet evicts it", "[kubern
   const auto error = k8s::diagnose_pod({}, "p", pod_with(R"({"reason": "Evicted", "message": "low\u001b"})"));
   CHECK((error && error->kind() == ErrorKind::sandbox_failed));
   CHECK_THAT(error ? error->what() : "", contains("on the node n was lost (Evicted: low\\x1b)"));
+}
+
+TEST_CASE("a job's first death by a signal is no verdict, also after pods were lost", "[kubernetes]") {
+  // Each letter is an attempt: lost, killed or passed. The last one taken is what the caller gets.
+  const auto taken = [](std::string_view fates) {
+    std::size_t count = 0;
+    const auto run = [&](Job /*job*/) {  // NOLINT(performance-unnecessary-value-param): as a pool takes it
+      const char fate = fates.at(count++);
+      if (fate == 'l') throw Error(ErrorKind::sandbox_failed, "lost");
+      Result result;
+      if (fate == 'k') result.signal = SIGKILL;
+      return result;
+    };
+    PoolOptions pool;
+    pool.engine = Engine::kubernetes;
+    try {
+      judge::with_attempts(pool, {}, {}, run);
+    } catch (const Error&) {
+      return fmt::format("{}, an error", fates.substr(0, count));
+    }
+    return std::string(fates.substr(0, count));
+  };
+  CHECK(taken("lkp") == "lkp");
+  CHECK(taken("llkp") == "llkp");
+  CHECK(taken("kkp") == "kk");
+  CHECK(taken("lllp") == "lll, an error");
 }
 
 TEST_CASE("all that a webhook adds to a pod is found", "[kubernetes]") {
