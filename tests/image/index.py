@@ -74,7 +74,8 @@ class Index(http.server.BaseHTTPRequestHandler):
             self.send_error(401)
             return
         name = self.path.strip("/").split("/")[-1]
-        links = "".join(f'<a href="/{file.name}">{file.name}</a>' for file in FOLDER.glob(f"{name}-*"))
+        more = ' data-core-metadata="true" data-dist-info-metadata="true"' * (name == "described")
+        links = "".join(f'<a href="/{file.name}"{more}>{file.name}</a>' for file in FOLDER.glob(f"{name}-*"))
         body = links.encode() if is_page else (FOLDER / name).read_bytes()
         self.send_response(200)
         self.send_header("Content-Type", "text/html" if is_page else "application/octet-stream")
@@ -172,6 +173,8 @@ built_by(
 )
 source_package("climbing", {"../../../../../../../.." + str(FOLDER / "ran"): ""})
 source_package("linking", {}, {"name": "out", "type": tarfile.SYMTYPE, "linkname": str(FOLDER)})
+source_package("described", {"../../../../../../../.." + str(FOLDER / "ran"): ""})
+(FOLDER / "described-1.0.tar.gz.metadata").write_text("Metadata-Version: 2.2\nName: described\nVersion: 1.0")
 source_package("piping", {}, {"name": "pipe", "type": tarfile.FIFOTYPE})
 header = tarfile.TarInfo("huge")
 header.size = 2 << 30

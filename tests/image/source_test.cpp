@@ -42,6 +42,26 @@ TEST_CASE("a package with no wheel is built where its code reaches neither a lis
   CHECK(std::filesystem::is_empty(temp.path()));
 }
 
+TEST_CASE("an archive whose metadata the index serves is unpacked only in a container", "[image][engine]") {
+  const Index index;
+  const ScratchImage image;
+  CHECK_THAT(
+      refusal(ErrorKind::image_unusable, [&] { build_image({.name = image.name, .pip = {"described"}}); }),
+      contains("can't build described 1.0: its archive is refused"));
+  CHECK_THAT(index.requests(), contains("described-1.0.tar.gz.metadata"));
+  CHECK_FALSE(index.package_code_ran());
+}
+
+TEST_CASE("neither a file nor a folder of archives lifts the user's ban on building", "[image]") {
+  const Index index;
+  const TempFolder folder;
+  const ScopedVariable ban("PIP_ONLY_BINARY", ":all:");
+  const auto file = folder.write("r.txt", "--no-binary failing\nfailing\n");
+  for (const ImageOptions& options :
+       {ImageOptions{.requirements = {file}}, {.pip = {"failing"}, .wheels = index.folder.path()}})
+    CHECK_THAT(refusal(ErrorKind::image_unusable, [&] { download(options); }), contains("found no wheel"));
+}
+
 TEST_CASE("a hostile source archive or build is refused by name", "[image][engine]") {
   const Index index;
   const std::map<std::string, std::string> causes{

@@ -106,6 +106,9 @@ def build_elsewhere() -> None:
     all_candidates = replace(finder.CandidateEvaluator, "get_applicable_candidates", candidates)
     of_wheel = replace(prepare, "_get_prepared_distribution", distribution)
     replace(prepare, "unpack_file", lambda *_: None)
+    # Where the index serves an archive's metadata, pip 23.3 and newer unpack it from another module.
+    for name in ("untar_file", "unzip_file"):
+        replace(importlib.import_module("pip._internal.utils.unpacking"), name, lambda *_, **__: None)
     replace(
         importlib.import_module("pip._internal.cli.cmdoptions"), "check_dist_restriction", lambda *_: None
     )
@@ -206,7 +209,9 @@ def main(destination: str, offline_folder: str) -> None:
 
     check_grammar(order["requirements"] + order["constraints"])
     lists = tempfile.mkdtemp()
-    requirements = written(f"{lists}/requirements", order["requirements"] + order["options"])
+    # A file's own options would lift the user's ban on building, and --isolated would hide it.
+    ban = ["--only-binary=:all:"] * (os.environ.get("PIP_ONLY_BINARY") == ":all:")
+    requirements = written(f"{lists}/requirements", order["requirements"] + order["options"] + ban)
     # Settings of the user's that would leave packages out, or hide why pip failed.
     os.environ.update(PIP_REQUIRE_VIRTUALENV="0", PIP_NO_DEPS="0", PIP_QUIET="0")
     args = [
