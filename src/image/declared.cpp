@@ -99,14 +99,24 @@ class Reader {
     return process::read_whole(shown(file), file_limit, "the requirements in");
   }
 
+  [[noreturn]] void refuse_escape(const std::string& where) const {
+    refuse_input(fmt::format("{} leads out of the folder {}: to read from a wider one, name it with {}",
+                             where, text::quote(shown(root_)), term("project")));
+  }
+
+  /// A repository's link could have a token sent to the index as a package's name. The system's links to open
+  /// files, such as /dev/stdin, are the user's own choice.
+  void check_link(const fs::path& file, const fs::path& folder, const std::string& where) const {
+    if (!is_symlink(file) || folder == "/dev" || is_beneath(folder, "/proc")) return;
+    const fs::path target = fs::weakly_canonical(folder / read_symlink(file));
+    if (!is_beneath(target, folder) && !is_beneath(target, root_)) refuse_escape("the link " + where);
+  }
+
   /// The real path of what a file names. The first check keeps the second from telling what exists elsewhere.
   [[nodiscard]] fs::path reach(const fs::path& folder, const Entry& entry) const {
     const fs::path path = (folder / entry.text).lexically_normal();
     const bool escapes = !is_beneath(path, root_) || !is_beneath(fs::weakly_canonical(path), root_);
-    if (escapes) {
-      refuse_input(fmt::format("{} leads out of the folder {}: to read from a wider one, name it with {}",
-                               entry.where, text::quote(shown(root_)), term("project")));
-    }
+    if (escapes) refuse_escape(entry.where);
     if (!is_regular_file(path) && !is_directory(path))
       refuse_input(
           fmt::format("{} names {}, and there is no such file", entry.where, text::quote(shown(path))));
@@ -119,22 +129,23 @@ class Reader {
       start_in(fs::canonical(file));
       return read_project(fs::canonical(file), selected);
     }
-    const std::string content = text_of(file);
-    const fs::path folder = fs::canonical(fs::absolute(file).parent_path());
+    const fs::path folder = fs::weakly_canonical(fs::absolute(file).parent_path());
     const std::string name = file.filename();
     const std::string where = text::quote(file.string());
     start_in(folder);
+    check_link(file, folder, where);
+    const std::string content = decode(text_of(file));
     if (name == "setup.py" || name == "setup.cfg") return read_project(folder, selected);
     if (name.ends_with(".py") || (!file.has_extension() && text::contains(content, "# /// script")))
-      return read_declarations(folder, where, {{"script", decode(content)}}, selected);
+      return read_declarations(folder, where, {{"script", content}}, selected);
     if (name.ends_with(".toml") && !name.starts_with("pylock."))
-      return read_project(folder, selected, {{"pyproject.toml", decode(content)}}, where);
+      return read_project(folder, selected, {{"pyproject.toml", content}}, where);
     if (name.starts_with("Pipfile") || name == "poetry.lock" || name == "pdm.lock" ||
         name.starts_with("environment.y"))
       refuse_input(
           fmt::format("husk doesn't read {}: name a pyproject.toml, or export a requirements.txt", where));
     if (name.ends_with(".toml") || (name.ends_with(".lock") && text::contains(content, "[[package]]")))
-      return read_lock({where, decode(content)});
+      return read_lock({where, content});
     read_list(folder / name, content, declared_.listed);
   }
 

@@ -38,6 +38,10 @@ bool has_hashes(const Lines& lines) {
   return std::ranges::any_of(lines, [](const std::string& line) { return text::contains(line, " --hash"); });
 }
 
+std::string version_of(const fs::path& wheel) {
+  return std::string(text::split(wheel.filename().string(), "-").at(1));
+}
+
 class Fetcher {
  public:
   Fetcher(Builder& builder, const std::string& image, const json::Value& target)
@@ -63,8 +67,7 @@ class Fetcher {
       if (hashed) line = line.substr(0, line.find(" --hash"));
     }
     for (const auto& [name, wheel] : chosen_)
-      rest.constraints.push_back(
-          fmt::format("{}=={}", name, text::split(wheel.filename().string(), "-").at(1)));
+      rest.constraints.push_back(fmt::format("{}=={}", name, version_of(wheel)));
     add(rest);
     Paths wheels;
     for (const auto& [name, wheel] : chosen_) wheels.push_back(wheel);
@@ -74,8 +77,15 @@ class Fetcher {
  private:
   void add(const Order& order) {
     if (order.requirements.empty() && pythons_.empty()) return;
-    for (const fs::path& wheel : download(order, "can't get the packages"))
-      chosen_.emplace(canonical(text::split(wheel.filename().string(), "-").at(0)), wheel);
+    for (const fs::path& wheel : download(order, "can't get the packages")) {
+      const std::string name = canonical(text::split(wheel.filename().string(), "-").at(0));
+      const std::string first = version_of(chosen_.emplace(name, wheel).first->second);
+      if (first != version_of(wheel)) {
+        throw Error(ErrorKind::image_unusable,
+                    text::printable(fmt::format("can't get the packages: {} is pinned to both {} and {}",
+                                                name, first, version_of(wheel))));
+      }
+    }
   }
 
   Paths download(const Order& order, const std::string& failure) {

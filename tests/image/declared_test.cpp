@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <fmt/format.h>
 
 #include "image/index.hpp"
@@ -69,6 +70,20 @@ TEST_CASE("an include that loops or leaves the folder is refused by line", "[ima
   CHECK(declared_by({.requirements = {file}, .project = folder.path()}).listed == Lines{"secret"});
 }
 
+TEST_CASE("a named file that is a link out of its folder isn't read", "[image]") {
+  const TempFolder folder;
+  const auto inner = folder.write("app/deep/prod.txt", "part\n");
+  const auto link = folder.path() / "app/requirements.txt";
+  std::filesystem::create_symlink(folder.write("token", "secret\n"), link);
+  CHECK_THAT(refusal_of({.requirements = {link}}),
+             contains("requirements.txt' leads out of the folder") && contains("--project"));
+  CHECK(declared_by({.requirements = {link}, .project = folder.path()}).listed == Lines{"secret"});
+  std::filesystem::create_symlink(inner, folder.path() / "app/r.txt");
+  CHECK(declared_by({.requirements = {folder.path() / "app/r.txt"}}).listed == Lines{"part"});
+  const process::Descriptor opened(open(inner.c_str(), O_RDONLY | O_CLOEXEC));
+  CHECK(declared_by({.requirements = {fmt::format("/dev/fd/{}", opened.get())}}).listed == Lines{"part"});
+}
+
 TEST_CASE("an index that a file names is contacted only where that is allowed", "[image]") {
   const Index index;
   const TempFolder folder;
@@ -116,6 +131,10 @@ TEST_CASE("other back ends' declarations are read, and nothing of a project's is
        "'<3.9'}\nc = '*'\n"
        "d = {version = '1', optional = true}\ne = '>= 1, < 3'",
        {"a>=0.2.3,<0.3", "b>=1.2,<1.3 ; (python_version < '3.9')", "c", "e>=1,<3"}},
+      {"pyproject.toml", "[project]\nname = 'app'\n[tool.poetry.dependencies]\na = '*'", {"a"}},
+      {"pyproject.toml", "[project]\ndependencies = ['b']\n[tool.poetry.dependencies]\na = '*'", {"b"}},
+      {"pyproject.toml", "[tool.poetry.group.main.dependencies]\na = '*'", {"a"}},
+      {"setup.cfg", "[options]\ninstall-requires =\n  a\n  b", {"a", "b"}},
       {"setup.py", "raise SystemExit\nNEEDS = ['a', 'b>1']\nsetup(install_requires=NEEDS)", {"a", "b>1"}},
       {"setup.py", "setup(install_requires=open('requirements.txt').readlines())", {}},
   }));
@@ -123,6 +142,38 @@ TEST_CASE("other back ends' declarations are read, and nothing of a project's is
   folder.write(name, content);
   folder.write("requirements.in", "listed\n");
   CHECK(declared_by({.requirements = {folder.write("requirements.txt", ".\n")}}).loose == expected);
+}
+
+TEST_CASE("a setup.py's dependencies are all taken, or none", "[image]") {
+  const TempFolder folder;
+  folder.write("requirements.txt", "listed\n");
+  const auto setup = [&](const std::string& code) { return image::Paths{folder.write("setup.py", code)}; };
+  CHECK(declared_by({.requirements = setup("setup(setup_requires=['pbr'], pbr=True)")}).loose ==
+        Lines{"listed"});
+  const auto split =
+      setup(R"(setup(extras_require={'x': ['a'], 'x:os_name=="nt"': ['b; python_version<"4"']}))");
+  CHECK(declared_by({.requirements = split, .extras = {"x"}}).loose ==
+        Lines{"a", R"(b ; (os_name=="nt") and (python_version<"4"))"});
+  CHECK_THAT(refusal_of({.requirements = setup("from about import all\nsetuptools.setup(**all)")}),
+             contains("aren't written out"));
+  const auto toml = folder.write("pyproject.toml", "[dependency-groups]\ntest = ['pytest']");
+  CHECK_THAT(refusal_of({.requirements = {toml}, .groups = {"test"}}), contains("aren't written out"));
+  std::filesystem::remove(folder.path() / "setup.py");
+  CHECK(declared_by({.requirements = {toml}, .groups = {"test"}}).loose == Lines{"pytest"});
+  setup("setup(pbr=True)");
+  CHECK_THAT(refusal_of({.requirements = {folder.write("r.txt", ". ; os_name == 'nt'")}}),
+             contains("under a marker"));
+}
+
+TEST_CASE("uv's overrides are named as not applied", "[image]") {
+  const TempFolder folder;
+  std::string notices;
+  ImageOptions options{
+      .requirements = {folder.write("pyproject.toml",
+                                    "[project]\nname = 'a'\n[tool.uv]\noverride-dependencies = ['b<2']")}};
+  options.on_notice = [&](std::string_view line) { notices += line; };
+  declared_by(options);
+  CHECK_THAT(notices, contains("override-dependencies aren't applied"));
 }
 
 TEST_CASE("a declaration that can't be followed is refused with its cause", "[image]") {
@@ -133,6 +184,11 @@ TEST_CASE("a declaration that can't be followed is refused with its cause", "[im
       {"pyproject.toml", "[project]\ndependencies = ['a @ http://127.0.0.1/a.zip']", "has a URL"},
       {"pyproject.toml", "[project]\ndependencies = ['a']\n[tool.uv.sources]\na = {git = 'x'}",
        "takes a from a URL"},
+      {"pyproject.toml",
+       "[tool.poetry.dependencies]\na = [{git = 'x', python = '>=3.8'}, {version = '1', python = '<3.8'}]",
+       "takes a from a URL"},
+      {"pyproject.toml", "[tool.poetry.dependencies]\na = {file = 'a-1-py3-none-any.whl'}",
+       "a path to a package"},
       {"setup.py", "NEEDS = ['a']\nNEEDS.append('b')\nsetup(install_requires=NEEDS)", "aren't written out"},
       {"script.py", "import a", "has no `# /// script` header"},
       {"script.py", "# /// script\n# dependencies = []\nimport a", "has no closing"},
@@ -245,6 +301,9 @@ packages = [
                                               hash_of(index, "part-1.0"), hash_of(index, "tool-1.0")));
   CHECK(download({.requirements = {file}}) == Lines{"part-1.0-py3-none-any.whl"});
   CHECK(download({.requirements = {file}, .extras = {"cli"}}).size() == 2);
+  const auto other = folder.write("r.txt", "part==2.0 --hash=sha256:" + hash_of(index, "part-2.0"));
+  CHECK_THAT(refusal(ErrorKind::image_unusable, [&] { download({.requirements = {file, other}}); }),
+             contains("part is pinned to both 1.0 and 2.0"));
 }
 
 TEST_CASE("an exported file's hashes hold beside the project that it names", "[image]") {

@@ -55,6 +55,8 @@ class Project:
             self.sources[canonical(name)] = source if isinstance(source, list) else [source]
         for constraint in strings(uv.get("constraint-dependencies", []), "`constraint-dependencies`"):
             tell("constraint", constraint)
+        if uv.get("override-dependencies"):
+            tell("note", "uv's override-dependencies aren't applied: to have them, name the uv.lock")
         for index in uv.get("index", []):
             if not index.get("explicit"):
                 tell("index" if index.get("default") else "extra-index", index["url"])
@@ -85,17 +87,18 @@ class Project:
         optional = table(dynamic, "optional-dependencies")
         self.add_extras({name: includes(entry["file"]) for name, entry in optional.items()})
         if "poetry" in tools:
-            self.read_poetry(tools["poetry"])
+            self.read_poetry(tools["poetry"], "dependencies" in table(document, "project"))
 
-    def read_poetry(self, tool: dict[str, Any]) -> None:
+    def read_poetry(self, tool: dict[str, Any], has_standard_list: bool) -> None:
         def convert(dependencies: dict[str, Any], optional: bool = False) -> list[str]:
             entries = entries_of(dependencies)
-            self.sources.update({canonical(name): [entry] for name, entry in entries})
+            for name, entry in entries:
+                self.sources.setdefault(canonical(name), []).append(entry)
             return [as_requirement(*pair) for pair in entries if pair[1].get("optional", False) == optional]
 
-        dependencies = table(tool, "dependencies")
+        dependencies = {**table(tool, "dependencies"), **table(tool, "group", "main", "dependencies")}
         required = convert(dependencies)
-        if self.dependencies is None:
+        if not has_standard_list and not self.dependencies:
             self.dependencies = required
         if "|" not in dependencies.get("python", "|"):
             tell("python", as_specifier(dependencies["python"]))
@@ -126,7 +129,8 @@ class Project:
         if settings.has_section("options.extras_require"):
             self.add_extras({name: listed(value) for name, value in settings.items("options.extras_require")})
         if settings.has_section("options"):
-            self.dependencies = listed(settings.get("options", "install_requires", fallback=""))
+            options = settings["options"]
+            self.dependencies = listed(options.get("install_requires", options.get("install-requires", "")))
 
     def read_setup_py(self, text: str) -> None:
         """Takes what is written out, in the call of setup() or in a variable that only that uses."""
@@ -152,8 +156,13 @@ class Project:
         def listed(value: Any) -> list[str]:
             return lines_of(value) if isinstance(value, str) else list(value)
 
-        if "install_requires" not in given and "install_requires" not in text:
-            self.dependencies = self.dependencies or []
+        unpacks = any(
+            ast.unparse(node.func).endswith("setup") and any(not word.arg for word in node.keywords)
+            for node in nodes
+            if isinstance(node, ast.Call)
+        )
+        if "install_requires" not in text and (self.dependencies or not unpacks):
+            self.dependencies = self.dependencies or [INCLUDE + "requirements.txt"] * ("pbr" in given)
         elif "install_requires" in given and (found := written_out(given["install_requires"])) is not None:
             self.dependencies = listed(found)
         else:
@@ -164,18 +173,25 @@ class Project:
             self.dependencies = [INCLUDE + files[0]] if len(files) == 1 else None
             if self.dependencies:
                 tell("note", f"setup.py isn't run: taking its dependencies to be those in {files[0]}")
+        extras: dict[str, list[str]] = {}
         for key, lines in (
             ("extras_require" in given and written_out(given["extras_require"])) or {}
         ).items():
             extra, _, marker = key.partition(":")
-            marked = [f"{line} ; {marker}" if marker and ";" not in line else line for line in listed(lines)]
-            if extra:
-                self.add_extras({extra: marked})
-            elif self.dependencies is not None:
-                self.dependencies += marked
+            marked = extras.setdefault(extra, [])
+            for line in listed(lines):
+                wanted, _, own = line.partition(";")
+                marked.append(f"{wanted} ; {both(marker, own)}" if marker else line)
+        if (always := extras.pop("", [])) and self.dependencies is not None:
+            self.dependencies += always
+        self.add_extras(extras)
 
     def require(self, line: str, condition: str) -> None:
         if line.startswith(INCLUDE):
+            if condition:
+                sys.exit(
+                    "it is wanted under a marker, which can't be applied to the file of its dependencies"
+                )
             tell("include", line[len(INCLUDE) :])
             return
         name, extras, version, marker = REQUIREMENT.findall(line)[0]
@@ -186,8 +202,8 @@ class Project:
         wanted = (f"[{extras}]" if extras else "") + "{}" + (f" ; {marker}" if marker else "")
         # An index may well have another package under the name of one that is meant to come from elsewhere.
         for source in self.sources.get(canonical(name), []):
-            if "path" in source:
-                tell("project", source["path"] + wanted.replace("{}", "", 1))
+            if path := source.get("path", source.get("file")):
+                tell("project", path + wanted.replace("{}", "", 1))
                 return
             if source.get("workspace"):
                 sys.exit(f"{name} is a member of a workspace: name the workspace's uv.lock instead")
@@ -219,14 +235,16 @@ def read(files: dict[str, str], extras: list[str], groups: list[str], marker: st
         if header is None:
             sys.exit("it has no `# /// script` header, which is where a script declares its dependencies")
         project.read_standard({"dependencies": [], **header}, table(header, "tool"))
-    if "pyproject.toml" in files:
-        project.read_pyproject(parse_toml(files["pyproject.toml"]))
+    document = parse_toml(files.get("pyproject.toml", ""))
+    if document:
+        project.read_pyproject(document)
     if project.dependencies is None:
         if "setup.cfg" in files:
             project.read_setup_cfg(files["setup.cfg"])
         if "setup.py" in files:
             project.read_setup_py(files["setup.py"])
-    if project.dependencies is None and not groups:
+    only_groups = groups and "project" not in document and "setup.py" not in files
+    if project.dependencies is None and not only_groups:
         sys.exit(
             "its dependencies aren't written out in pyproject.toml, setup.cfg or setup.py, and husk runs "
             "none of a project's code: name a lock or a list of them with {{requirements}}"
