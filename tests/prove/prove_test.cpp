@@ -84,7 +84,7 @@ TEST_CASE("husk prove names the network behind a wrapper that replaces it", "[en
 TEST_CASE("husk prove names the flags that cannot be seen from inside and cleans up without --rm",
           "[engine]") {
   CHECK(failed_claims(replacing("--rm", 0) + "\n" + replacing("--log-driver", 1, "--log-driver json-file")) ==
-        "log cleanup");
+        "log cleanup aftermath");
 }
 
 TEST_CASE("the README has each claim with its fixture and the gate has a test for it") {
