@@ -121,6 +121,11 @@ TEST_CASE("text from something that husk didn't vary is never cleared", "[engine
                  "`os.environ.get('TABLE', 'users')` at origins.py:"));
 }
 
+TEST_CASE("what is changed under another name is no constant, and run-time values are no allow list",
+          "[engine][confirm]") {
+  check_marks("plain", {"aliases.py", "lists.py"});
+}
+
 TEST_CASE("code injection and deserialization get their verdicts", "[engine][confirm]") {
   check_marks("plain", {"evaluated.py"});
 }

@@ -12,7 +12,10 @@ from typing import NamedTuple, Union
 from . import plan, sources
 from .sources import Scope
 
-_ADDING = ("append", "appendleft", "extend", "insert", "add", "update", "setdefault", "write", "put")
+ADDING = (
+    *("append", "appendleft", "extend", "insert", "add", "update", "setdefault", "write", "put"),
+    *("writelines", "__setitem__", "__iadd__", "__ior__", "symmetric_difference_update"),
+)
 
 
 class Binding(NamedTuple):
@@ -24,6 +27,8 @@ class Binding(NamedTuple):
     hides: range = range(0)
     #: It adds to an object that was made elsewhere.
     only_adds: bool = False
+    #: It sets an attribute whose name only a run decides.
+    is_by_any_name: bool = False
 
 
 class Imported(NamedTuple):
@@ -50,6 +55,8 @@ def _written(target: ast.AST) -> Iterator[tuple[str, list[ast.AST]]]:
     elif isinstance(target, ast.Attribute) or setting_read_by(target):
         yield "." + getattr(target, "attr", setting_read_by(target)), []
     elif isinstance(target, ast.Subscript):
+        if isinstance(target.slice, ast.Constant) and str(target.slice.value).isupper():
+            yield "[" + str(target.slice.value), []  # The settings may have another name here.
         yield from ((name, [*keys, target.slice]) for name, keys in _written(target.value))
     elif isinstance(target, ast.Call):
         yield from _written(getattr(target.func, "value", ast.Pass()))
@@ -78,7 +85,7 @@ def _assignments(statement: ast.stmt) -> Iterator[tuple[ast.AST, list[ast.AST]]]
             yield node.target, [node.value]
         elif isinstance(node, ast.comprehension):
             yield node.target, [node.iter]
-        elif isinstance(node, ast.Call) and getattr(node.func, "attr", "") in _ADDING:
+        elif isinstance(node, ast.Call) and getattr(node.func, "attr", "") in ADDING:
             yield node, [*node.args, *node.keywords]
 
 
@@ -116,6 +123,17 @@ def parameters(scope: Scope) -> list[ast.arg]:
     given = getattr(scope.node, "args", None)
     listed = [*given.posonlyargs, *given.args, given.vararg, *given.kwonlyargs, given.kwarg] if given else []
     return [parameter for parameter in listed if parameter]
+
+
+def arguments_for(name: str, function: Scope, call: ast.Call) -> list[ast.AST]:
+    """All of them, where it isn't plain which one the parameter gets."""
+    assert isinstance(function.node, (ast.FunctionDef, ast.AsyncFunctionDef))
+    names = [parameter.arg for parameter in function.node.args.posonlyargs + function.node.args.args]
+    names = [other for other in names if other not in ("self", "cls")]
+    if name not in names or any(isinstance(given, ast.Starred) for given in call.args):
+        return [*call.args, *call.keywords]
+    named = [keyword.value for keyword in call.keywords if keyword.arg in (name, None)]
+    return [*(call.args[names.index(name) :][:1] or named or function.node.args.defaults)]
 
 
 def owner_of(name: str, scope: Scope) -> Scope:
@@ -184,10 +202,82 @@ def of_attribute(name: str, near: str, with_modules: bool = False) -> list[Bindi
     found: list[Binding] = []
     for paths in ([path for path in mentioning if path in related or with_modules], mentioning):
         for scope in _scopes_in(paths) if not found else ():
+            found += of_scope(scope).get("[" + name, ()) if with_modules else ()
             found += of_scope(scope).get("." + name, ())
             if isinstance(scope.node, ast.ClassDef) or (with_modules and not scope.outer):
                 found += of_scope(scope).get(name, ())
     return found
+
+
+def _attribute_set_by(node: ast.AST) -> tuple[ast.AST, ast.AST | None] | None:
+    """The object and the name, where the node sets an attribute, or gets a namespace in which it can."""
+    if isinstance(node, ast.Attribute):
+        if isinstance(node.ctx, ast.Store):
+            return node.value, ast.Constant(node.attr)
+        return (node.value, None) if node.attr == "__dict__" else None
+    if not isinstance(node, ast.Call):
+        return None
+    name, given = sources.called_name(node), [*node.args, None, None]
+    if name == "__setattr__" and len(node.args) == 2:
+        return getattr(node.func, "value", node), given[0]
+    if name == "globals" or (name in ("setattr", "__setattr__", "vars") and node.args):
+        return given[0] or node, given[1]
+    return None
+
+
+@functools.cache
+def _attributes_set_in(path: str) -> list[tuple[ast.AST, object, Binding]]:
+    """The object, the attribute's name or None for any, and the statement."""
+    found: list[tuple[ast.AST, object, Binding]] = []
+    for scope in _scopes_in([path]):
+        for statement, _ in _statements(scope.node):
+            parts = [part for whole in sources.own_expressions(statement) for part in ast.walk(whole)]
+            changes = any(
+                isinstance(getattr(part, "ctx", None), ast.Store)
+                or getattr(part, "attr", getattr(part, "id", "")) in (*ADDING, "setattr", "__setattr__")
+                for part in parts
+            )
+            for part in parts if changes else ():
+                if not (pair := _attribute_set_by(part)):
+                    continue
+                name = pair[1].value if isinstance(pair[1], ast.Constant) else None
+                values = getattr(part, "args", [])[-1:] or [getattr(statement, "value", statement)]
+                found.append((pair[0], name, Binding(scope, statement, values, range(0), True, name is None)))
+    return found
+
+
+def _may_be(receiver: ast.AST, scope: Scope, owner: Scope, is_handed_on: bool) -> bool:
+    text, target = ast.unparse(receiver), target_of(receiver, scope)
+    if text == "globals()":
+        return not owner.outer and scope.path == owner.path
+    if "sys.modules" in text or "import_module" in text:
+        return not owner.outer and ("__name__" not in text or scope.path == owner.path)
+    if isinstance(target, Imported) and not target.member:
+        return not owner.outer and target.path == owner.path
+    if text in ("self", "cls", "super()"):
+        while scope.outer and scope.is_function:
+            scope = scope.outer
+        target = scope
+    if isinstance(target, Scope):
+        return bool(owner.outer) and (target == owner or _inherits(target, owner) or _inherits(owner, target))
+    return is_handed_on
+
+
+def _inherits(heir: Scope, base: Scope) -> bool:
+    names = (ast.unparse(named).rpartition(".")[2] for named in getattr(heir.node, "bases", ()))
+    return base.short_name in names
+
+
+def set_from_outside(name: str, owner: Scope, is_handed_on: bool) -> list[Binding]:
+    """Whatever in the repo may set that attribute of the module, or of the class and its objects."""
+    words = (name, "setattr", "__dict__", "vars(", "globals(")
+    paths = dict.fromkeys(path for word in words for path in sources.mentioning(word, owner.path))
+    return [
+        binding
+        for path in paths
+        for receiver, named, binding in _attributes_set_in(path)
+        if named in (name, None) and _may_be(receiver, binding.scope, owner, is_handed_on)
+    ]
 
 
 def _file_of(dotted: str, level: int, importer: str) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from . import gaps, plan, recorder, search, startup
+from . import gaps, lists, plan, recorder, search, startup
 from .drivers import functions
 from .inputs import Choice
 from .plan import Obstacle
@@ -98,7 +98,13 @@ def explore(scope: Scope, replay: list[dict[str, Any]] | None) -> bool:
     try:
         if not replay:
             gaps.check(scope, controls, {slot for prober in probers for slot in prober.moved})
-        for slot in sorted(slot for prober in probers for slot in prober.unexplained):
+        unexplained = (
+            slot
+            for prober in probers
+            for slot, refused in prober.fixed.items()
+            if not lists.is_listed(prober.control.asked[slot].text or "husk", scope, prober.control, refused)
+        )
+        for slot in sorted(unexplained):
             detail = f"{slot} gets into the call's text, and what refuses other values is no list in the code"
             raise Obstacle("weak_guard", detail)
     except Obstacle as gap:

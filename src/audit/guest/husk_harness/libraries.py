@@ -45,6 +45,12 @@ PURE_METHODS = {
 REQUEST_METHODS = re.compile(
     "read|readline|text|json|post|form|body|dict|to_dict|get(list|all|one|_json|_data|_host|_full_path)|build_absolute_uri"
 )
+#: They neither keep nor change a container that they are given.
+READERS = re.compile(
+    r"join|format(_map)?|(starts|ends)with|execute\w*|fetch\w*|raw|run|call|check_(call|output)|Popen|print|dumps?"
+    r"|debug|info|warning|error|exception|any|all|isinstance|jsonify|render(_template)?|JsonResponse|add_argument"
+    r"|is(sub|super)set|isdisjoint|intersection|difference|union|deepcopy|\w+(Error|Exception)"
+)
 #: They are made of their arguments, whatever connection they belong to.
 ESCAPING = ("escape", "escape_string", "literal", "mogrify", "quote_name")
 HARMLESS_ATTRIBUTES = (

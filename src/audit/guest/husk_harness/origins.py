@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from . import bindings, libraries, sources, wraps
+from . import aliases, bindings, libraries, sources, wraps
 from .bindings import Binding, Imported, Target, scope_of, target_of
 from .sources import Scope
 
@@ -29,7 +29,7 @@ Sources = frozenset[Source]
 _NONE: Sources = frozenset()
 
 
-def _source(kind: str, node: ast.AST, scope: Scope, name: str = "", key: str = "") -> Sources:
+def source_at(kind: str, node: ast.AST, scope: Scope, name: str = "", key: str = "") -> Sources:
     place = f"`{ast.unparse(node)[:80]}` at {scope.path}:{getattr(node, 'lineno', 0)}"
     return frozenset([Source(kind, place, name, key)])
 
@@ -96,11 +96,11 @@ class Walk:
         if libraries.HARMLESS.fullmatch(dotted):
             return _NONE
         if libraries.INPUTS.fullmatch(dotted):
-            return _source("input", node, scope, key=key)
+            return source_at("input", node, scope, key=key)
         if dotted.startswith("django.conf.settings."):
             found = bindings.of_attribute(dotted.split(".")[3], scope.path, True)
             return self._of_bindings(found, node, scope, key)
-        return _source("foreign", node, scope)
+        return source_at("foreign", node, scope)
 
     def _of_name(self, node: ast.Name | ast.Attribute, scope: Scope, key: str) -> Sources:
         if getattr(node, "attr", "") in libraries.HARMLESS_ATTRIBUTES or ast.unparse(node).endswith(
@@ -113,8 +113,9 @@ class Walk:
         if target and not target.path:
             return self._of_library(target.dotted, node, scope, key) or _NONE
         if target:
-            found = bindings.of_variable(target.member, sources.scopes(target.path)[0])
-            return self._of_bindings(found, node, scope, key)
+            module = sources.scopes(target.path)[0]
+            found = bindings.of_variable(target.member, module)
+            return self._of_global(target.member, module, found, node, scope, key)
         if isinstance(node, ast.Name):
             return self._of_variable(node, scope, key)
         base = target_of(node.value, scope)
@@ -125,8 +126,12 @@ class Walk:
                 node, base if isinstance(base, Scope) else _class_around(scope), scope, key
             )
         if node.attr in libraries.SERVER_PARTS and "request" in ast.unparse(node.value):
-            return _source("foreign", node, scope)
+            return source_at("foreign", node, scope)
         changes = bindings.of_scope(scope).get("." + node.attr, [])
+        if isinstance(node.value, ast.Name):
+            elsewhere = aliases.Changes(self.callees)
+            elsewhere.of_variable(node.value.id, scope, 0)
+            changes = [*changes, *elsewhere.found.get(node.attr, ())]
         return self.of(node.value, scope, key) | _NONE.union(
             *(self._of_binding(at, scope, key) for at in changes)
         )
@@ -139,15 +144,18 @@ class Walk:
             *(ast.unparse(base).rpartition(".")[2] for base in getattr(owner.node, "bases", ())),
         }
         source = ast.unparse(owner.node)
-        if re.search(r"setattr\((self|cls)\b|\b(self|cls)\.__dict__|vars\(self\)", source):
-            return _source("foreign", node, scope)
+        if re.search(r"\bsetattr\((self|cls)\b|\b(self|cls)\.__dict__|vars\(self\)", source):
+            return source_at("foreign", node, scope)
         if any(_class_around(binding.scope).short_name in family for binding in found):
-            return self._of_bindings(found, node, scope, key)
+            outside = bindings.set_from_outside(node.attr, owner, True)
+            return self._of_bindings([*found, *outside], node, scope, key)
         if node.attr in libraries.REQUEST_PARTS:
-            return _source("input", node, scope, key=key)
+            return source_at("input", node, scope, key=key)
         # A data class's field is a parameter of its constructor.
         is_field = re.search(rf"^    {node.attr}: ", source, re.M)
-        return _source("input", node, scope, key=node.attr) if is_field else _source("foreign", node, scope)
+        return (
+            source_at("input", node, scope, key=node.attr) if is_field else source_at("foreign", node, scope)
+        )
 
     def _of_variable(self, node: ast.Name, scope: Scope, key: str) -> Sources:
         owner = bindings.owner_of(node.id, scope)
@@ -170,35 +178,43 @@ class Walk:
                 if at.scope != scope or last <= at.statement.lineno <= max(end, node.lineno)
             ]
             is_parameter &= not last
-        lent = self._of_lending(node.id, owner, found)
         if is_parameter:
-            return lent.union(
-                self._of_parameter(node, owner, key), *(self._of_binding(at, scope, key) for at in found)
+            changes = aliases.Changes(self.callees)
+            changes.of_variable(node.id, owner, 0)
+            return self._of_parameter(node, owner, key).union(
+                self._of_changes(changes, bindings.of_variable(node.id, owner), scope),
+                *(self._of_binding(at, scope, key) for at in found),
             )
-        return lent | self._of_bindings(found, node, scope, key)
+        if not owner.outer:
+            return self._of_global(node.id, owner, found, node, scope, key)
+        return self._of_bindings(found, node, scope, key)
 
-    def _of_lending(self, name: str, owner: Scope, found: list[Binding]) -> Sources:
-        """What the repo's functions add to a list or a dictionary that they are given."""
-        added = _NONE
-        if any(isinstance(value, (ast.List, ast.Dict, ast.Set)) for at in found for value in at.values):
-            for call in (node for node in ast.walk(owner.node) if isinstance(node, ast.Call)):
-                for callee in (
-                    self._callees(call, owner)
-                    if name in (getattr(given, "id", "") for given in call.args)
-                    else ()
-                ):
-                    for parameter in bindings.parameters(callee):
-                        if name in (
-                            getattr(given, "id", "") for given in _arguments_for(parameter.arg, callee, call)
-                        ):
-                            changes = bindings.of_scope(callee).get(parameter.arg, ())
-                            added = added.union(*(self._of_binding(at, callee, "") for at in changes))
-        return added
+    def _of_global(
+        self, name: str, module: Scope, found: list[Binding], node: ast.AST, scope: Scope, key: str
+    ) -> Sources:
+        outside = bindings.set_from_outside(name, module, aliases.is_handed_on(module.path))
+        return self._of_bindings([*found, *outside], node, scope, key)
+
+    def _of_changes(self, changes: aliases.Changes, known: list[Binding], reader: Scope) -> Sources:
+        statements = {binding.statement for binding in known}
+        added = (at for at in changes.found.get("", ()) if at.statement not in statements)
+        return _NONE.union(
+            *(source_at("foreign", *place) for place in changes.lost),
+            *(self._of_binding(at, reader, "") for at in added),
+        )
 
     def _of_bindings(self, found: list[Binding], node: ast.AST, scope: Scope, key: str) -> Sources:
         if all(binding.only_adds for binding in found):
-            return _source("foreign", node, scope)
-        return _NONE.union(*(self._of_binding(binding, scope, key) for binding in found))
+            return source_at("foreign", node, scope)
+        changes = aliases.Changes(self.callees)
+        for binding in (binding for binding in found if not binding.only_adds):
+            for value in binding.values:
+                changes.follow(value, binding.scope.path, aliases.depth_of(value))
+        # Those under the variable's own name were chosen by their place.
+        own = bindings.of_scope(scope).get(getattr(node, "id", ""), [])
+        return self._of_changes(changes, [*found, *own], scope).union(
+            *(self._of_binding(binding, scope, key) for binding in found)
+        )
 
     def _has_run(self, node: ast.stmt | ast.expr, scope: Scope) -> bool:
         lines = (
@@ -212,13 +228,17 @@ class Walk:
         if defined := isinstance(binding.statement, sources.DEFINITIONS) and scope_of(binding):
             return self._of_results(defined, binding.statement, reader, key)
         if isinstance(binding.statement, (ast.Import, ast.ImportFrom)):
-            return _source("foreign", binding.statement, binding.scope)
+            return source_at("foreign", binding.statement, binding.scope)
+        if binding.is_by_any_name:
+            return source_at("foreign", binding.statement, binding.scope)
         found = self.of_all(binding.values, binding.scope, key)
         if not found or not binding.scope.is_function or self._has_run(binding.statement, binding.scope):
             return found
         if binding.scope == reader:
             return frozenset([Source("untaken", f"{reader.path}:{binding.statement.lineno}")])
-        return _source("foreign", binding.values[0], binding.scope)
+        return source_at(
+            "foreign", binding.statement if binding.only_adds else binding.values[0], binding.scope
+        )
 
     def _of_parameter(self, node: ast.Name, owner: Scope, key: str) -> Sources:
         name, entry = node.id, self._entry
@@ -229,18 +249,20 @@ class Walk:
         if is_driven and not re.search(
             rf"\b{name}\b[^=,]*(=|\[[^\]]*)\s*(\w+\.)?Depends\(", ast.unparse(owner.node.args)
         ):
-            return _source("input", node, owner, name, key)
+            return source_at("input", node, owner, name, key)
         calls = [
             *self._calls.get(owner, ()),
             *(at for at in sources.calls_of(owner, self._files) if self._has_run(*at)),
         ]
         if not calls:
-            return _source("foreign", node, owner)
-        return _NONE.union(*(self.of_all(_arguments_for(name, owner, call), at, key) for call, at in calls))
+            return source_at("foreign", node, owner)
+        return _NONE.union(
+            *(self.of_all(bindings.arguments_for(name, owner, call), at, key) for call, at in calls)
+        )
 
     def _of_results(self, function: Scope, node: ast.AST, scope: Scope, key: str) -> Sources:
         if not function.is_function:
-            return _NONE if _is_enum(function) else _source("foreign", node, scope)
+            return _NONE if _is_enum(function) else source_at("foreign", node, scope)
         results = (
             part
             for part in ast.walk(function.node)
@@ -254,7 +276,7 @@ class Walk:
             )
         )
 
-    def _callees(self, call: ast.Call, scope: Scope) -> list[Scope]:
+    def callees(self, call: ast.Call, scope: Scope) -> list[Scope]:
         target, name = target_of(call.func, scope), sources.called_name(call)
         if isinstance(target, Scope):
             return [target]
@@ -272,7 +294,7 @@ class Walk:
 
     def _of_call(self, call: ast.Call, scope: Scope, key: str) -> Sources:
         name, given = sources.called_name(call), [*call.args, *call.keywords]
-        if callees := self._callees(call, scope):
+        if callees := self.callees(call, scope):
             for callee in callees:
                 self._calls.setdefault(callee, []).append((call, scope))
             # A second call of a function has arguments that the first walk of its body didn't see.
@@ -284,11 +306,11 @@ class Walk:
             return _NONE.union(*(self._of_results(callee, call, scope, key) for callee in callees))
         if name in wraps.DECODERS:
             is_opaque = wraps.DECODERS[name] not in wraps.TRANSPARENT
-            return self.of_all(given, scope) | (_source("decoded", call, scope) if is_opaque else _NONE)
+            return self.of_all(given, scope) | (source_at("decoded", call, scope) if is_opaque else _NONE)
         if name in libraries.HARMLESS_ATTRIBUTES:
             return _NONE
         if name in ("parse_args", "parse_known_args"):
-            return _source("input", call, scope)
+            return source_at("input", call, scope)
         if name == "get":
             key, given = _key_in(call.args, key), given[1:]
         target, receiver = target_of(call.func, scope), getattr(call.func, "value", None)
@@ -311,7 +333,7 @@ class Walk:
             or decodes
             or not (name in libraries.PURE_METHODS or libraries.REQUEST_METHODS.fullmatch(name))
         ):
-            return _source("foreign", call, scope)
+            return source_at("foreign", call, scope)
         # A body's length is no part of it.
         return self.of(receiver, scope, key) | self.of_all(() if name == "read" else given, scope)
 
@@ -319,14 +341,3 @@ class Walk:
 def _holds(scope: Scope, node: ast.AST) -> bool:
     assert isinstance(scope.node, sources.DEFINITIONS)
     return scope.node.lineno <= getattr(node, "lineno", 0) <= sources.last_line(scope.node)
-
-
-def _arguments_for(name: str, function: Scope, call: ast.Call) -> list[ast.AST]:
-    """All of them, where it isn't plain which one the parameter gets."""
-    assert isinstance(function.node, (ast.FunctionDef, ast.AsyncFunctionDef))
-    names = [parameter.arg for parameter in function.node.args.posonlyargs + function.node.args.args]
-    names = [other for other in names if other not in ("self", "cls")]
-    if name not in names or any(isinstance(given, ast.Starred) for given in call.args):
-        return [*call.args, *call.keywords]
-    named = [keyword.value for keyword in call.keywords if keyword.arg in (name, None)]
-    return [*(call.args[names.index(name) :][:1] or named or function.node.args.defaults)]

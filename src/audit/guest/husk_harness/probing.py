@@ -7,7 +7,6 @@ the probes too, and then the marks: single pieces of syntax, in a value that is 
 
 from __future__ import annotations
 
-import ast
 import itertools
 import os
 import re
@@ -15,7 +14,7 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from . import inputs, plan, sources, wraps
+from . import inputs, plan, wraps
 from .trial import Run, Trials
 
 _SEPARATORS = " /.:,-_@=?#"
@@ -65,16 +64,6 @@ def _places_beside(text: str) -> Iterator[_Place]:
         yield _Place("", "husk", separator + text)
 
 
-def _is_listed(text: str, control: Run) -> bool:
-    """Whether the value is a number or a constant of the code's, and not one that data made acceptable."""
-    paths = {plan.PATH, *(place.rpartition(":")[0] for place in control.covered)}
-    paths.update(sources.mentioning(text, plan.PATH)[:5])
-    nodes = (node for path in paths for node in ast.walk(sources.tree_or_nothing(path)))
-    return text.isdecimal() or any(
-        isinstance(node, ast.Constant) and text.lower() == str(node.value).lower() for node in nodes
-    )
-
-
 class Prober:
     def __init__(self, trials: Trials, control: Run) -> None:
         self._trials, self.control = trials, control
@@ -90,8 +79,9 @@ class Prober:
         self._folder = os.path.basename(os.path.dirname("".join(paths[-1:])))
         #: The slots that the call's text was seen to depend on.
         self.moved = set(control.carried)
-        #: The slots in the text that take no other value, though no list in the code says so.
-        self.unexplained: set[str] = set()
+        #: The slots in the text that take no other value, each with the runs that refused one.
+        self.fixed: dict[str, list[Run]] = {}
+        self._edits: list[str] = []
         self._suspects = set(self.moved)
 
     def _texts(self, run: Run) -> str:
@@ -100,10 +90,10 @@ class Prober:
         )
         return "\n".join(call["text"] for call in calls)
 
-    def _run(self, slot: str, text: str) -> Run:
+    def _run(self, slot: str, text: str, traced: bool = False) -> Run:
         if time.monotonic() > plan.DEADLINE or plan.is_answered():
             raise Enough
-        run = self._trials.run(self.control.asked, (slot, text), self._seconds)
+        run = self._trials.run(self.control.asked, (slot, text), self._seconds, traced)
         if (texts := self._texts(run)) != self._benign and not run.result.startswith("Unsendable"):
             self._suspects.add(slot)
             self.moved.update([slot] if texts else [])
@@ -122,6 +112,7 @@ class Prober:
 
     def _shows(self, slot: str, text: str, letter: str) -> bool:
         """Whether a value with one more of the letter has that in the call's text too."""
+        self._edits.append(text)
         return self._texts(self._run(slot, text)).lower().count(letter) > self._benign.lower().count(letter)
 
     def _is_free(self, slot: str, place: _Place) -> bool:
@@ -129,6 +120,7 @@ class Prober:
         return self._shows(slot, place.marked(letter), letter.lower())
 
     def _free_places(self, slot: str, text: str) -> list[_Place]:
+        self._edits = []
         if free := [place for place in _places_in(text) if self._is_free(slot, place)]:
             return free
         if len(text) == 1 and self._shows(slot, _other_than(text), _other_than(text).lower()):
@@ -138,8 +130,11 @@ class Prober:
         free = list(
             itertools.islice((place for place in _places_beside(text) if self._is_free(slot, place)), 2)
         )
-        if not free and not plan.REPLAY and not _is_listed(text, self.control):
-            self.unexplained.add(slot)
+        if not free and not plan.REPLAY:
+            # Whatever picks among numbers, all is well if something else refuses a word.
+            edits = [text[:-1] + "q"] if text.isdecimal() else self._edits[:6]
+            runs = (self._run(slot, edit, traced=True) for edit in edits)
+            self.fixed[slot] = [run for run in runs if not run.result.startswith("Unsendable")]
         return free
 
     def _mark(self, slot: str, place: _Place, number: int, only_inside: bool = False) -> bool:

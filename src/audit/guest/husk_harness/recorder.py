@@ -96,11 +96,10 @@ def tell_progress() -> None:
     )
 
 
-def start(channel: int) -> None:
+def start(channel: int, traced: bool) -> None:
     global _channel
     _channel = channel
-    # Only the search needs the lines, and tracing is slow.
-    if not inputs.probe:
+    if traced:
         threading.settrace(_on_call)
         sys.settrace(_on_call)
 

@@ -64,8 +64,13 @@ def nearest_first(paths: list[str], to: str) -> list[str]:
     return sorted(paths, key=distance)
 
 
+@functools.cache
+def _holding(word: str) -> list[str]:
+    return [path for path in files() if word.encode() in read(path)]
+
+
 def mentioning(word: str, near: str) -> list[str]:
-    return nearest_first([path for path in files() if word.encode() in read(path)], near)
+    return nearest_first(_holding(word), near)
 
 
 def scopes_of(path: str, tree: ast.Module) -> list[Scope]:

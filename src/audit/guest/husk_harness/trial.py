@@ -105,13 +105,13 @@ def _on_alarm(*_: object) -> None:
     os.killpg(0, signal.SIGKILL)
 
 
-def _in_child(drive: Callable[[], str], channel: int, seconds: float) -> None:
+def _in_child(drive: Callable[[], str], channel: int, seconds: float, traced: bool) -> None:
     fix_randomness()
     gc.enable()
     modules = set(sys.modules)
     signal.signal(signal.SIGALRM, _on_alarm)
     signal.setitimer(signal.ITIMER_REAL, seconds)
-    recorder.start(channel)
+    recorder.start(channel, traced)
     try:
         ending = {"end": "returned", "result": digest(drive())}
     except BaseException as error:
@@ -171,11 +171,14 @@ class Trials:
         chosen: dict[str, Choice],
         probe: tuple[str, str] | None = None,
         seconds: float = plan.TRIAL_SECONDS,
+        traced: bool = False,
     ) -> Run:
+        """Tracing is slow, so a probe's run has its lines only if it is `traced`."""
+
         def work(channel: int) -> None:
             inputs.chosen, inputs.probe = chosen, probe
             os.dup2(self._output.fileno(), 1)
-            _in_child(self._drive, channel, seconds)
+            _in_child(self._drive, channel, seconds, traced or not probe)
 
         messages, in_time = in_fork(work, time.monotonic() + seconds + 0.5)
         run = Run(end="crash" if in_time else "timeout")

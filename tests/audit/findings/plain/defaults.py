@@ -1,0 +1,5 @@
+SOURCE = "users"
+
+
+def sort(listing, column):
+    listing.ordering = column
