@@ -115,6 +115,10 @@ TEST_CASE("a guard clears a finding only where it is shown to stop an attack", "
   CHECK(entered_at(findings, "forgets_redirection").evidence.reached == "echo h>skaa");
 }
 
+TEST_CASE("a guard that some inputs get round doesn't clear a finding", "[engine][confirm]") {
+  check_marks("plain", {"bypasses.py"});
+}
+
 TEST_CASE("text from something that husk didn't vary is never cleared", "[engine][confirm]") {
   const auto findings = check_marks("plain", {"origins.py"});
   CHECK(contains(entered_at(findings, "environment_at_import").message,

@@ -79,6 +79,19 @@ TEST_CASE("findings that can't be read are refused, with the cause", "[confirm]"
   CHECK(refused(std::string(100'000, '['), "nested too deeply"));
 }
 
+TEST_CASE("the report of a scanner that failed counts as a skipped repo", "[confirm]") {
+  const auto skips = [](const char* json) {
+    std::vector<audit::SkippedSource> skipped;
+    audit::parse_findings(json, &skipped);
+    return skipped.size() == 1 && skipped[0].could_matter;
+  };
+  CHECK(skips(R"({"runs": [{"invocations": [{"executionSuccessful": false}], "results": []}]})"));
+  CHECK(skips(R"({"runs": []})"));
+  CHECK(skips(R"({"results": [], "errors": [{"level": "error", "message": "invalid configuration"}]})"));
+  CHECK(!skips(R"({"runs": [{"invocations": [{"executionSuccessful": true}], "results": []}]})"));
+  CHECK(!skips(R"({"results": [], "errors": [{"level": "warn", "message": "a rule is old"}]})"));
+}
+
 TEST_CASE("many findings in a long file take linear time", "[confirm]") {
   const TempFolder repo;
   constexpr int count = 40'000;

@@ -190,6 +190,18 @@ void add_skipped(const Json& report, std::vector<SkippedSource>& skipped) {
   }
 }
 
+/// A scanner that broke down still writes a report, and that lists nothing.
+bool tells_of_failure(const Json& report) {
+  const auto is_fatal = [](const Json& error) {
+    return at(error, "level") == "error" && !error.contains("path");
+  };
+  const auto failed = [](const Json& run) { return at(run, "invocations/0/executionSuccessful") == false; };
+  const Json& runs = at(report, "runs");
+  const Json& errors = at(report, "errors");
+  return (runs.is_array() && runs.empty()) || std::any_of(runs.begin(), runs.end(), failed) ||
+         std::any_of(errors.begin(), errors.end(), is_fatal);
+}
+
 /// The parser's own callback could count the depth, but with one it takes quadratic time over an array.
 void check_depth(std::string_view json) {
   int depth = 0;
@@ -219,7 +231,12 @@ Json parse(std::string_view json) try {
 
 Suspects parse_findings(std::string_view json, std::vector<SkippedSource>* skipped) {
   const Json report = parse(json);
-  if (skipped != nullptr) add_skipped(report, *skipped);
+  if (skipped != nullptr) {
+    add_skipped(report, *skipped);
+    if (tells_of_failure(report))
+      skipped->push_back(
+          {".", "the scanner's report says that it failed, or has no run: mend that, and scan again"});
+  }
   const auto unknown = [] {
     return Error(
         ErrorKind::invalid_input,

@@ -133,9 +133,12 @@ std::optional<Obstacle> doubt_of_mark(const Question& question, const Judge& jud
   const Probe& mark = *result.probe;
   const Calls benign = judge.counterparts(*result.control, *result.call);
   if (is_syntax(question.weakness, *result.control, mark, *result.call, benign)) {
-    return Obstacle{"weak_guard",
-                    fmt::format("no whole probe in {} got through, but {} gets to the call as syntax",
-                                mark.slot, json::to_text(mark.form))};
+    return Obstacle{
+        "weak_guard",
+        fmt::format("no whole probe in {} got through, but {} gets to the call as syntax", mark.slot,
+                    mark.form.size() > 8
+                        ? "a long run of " + json::to_text(mark.form.substr(mark.form.size() - 1))
+                        : json::to_text(mark.form))};
   }
   // A patch answers for the syntax that it was made against.
   const auto program = question.every_call ? std::nullopt : takes_as_option(mark, *result.call, benign);

@@ -44,7 +44,7 @@ bool is_interpreted(const Words& command, std::size_t word) {
   std::string program = fs::path(command[0]).filename().string();
   program.erase(program.find_last_not_of("0123456789.") + 1);
   const auto is = [&](std::string_view spaced) { return contains(spaced, " " + program + " "); };
-  if (is(" ssh watch cmd cmd.exe powershell pwsh ")) return true;
+  if (is(" ssh watch cmd cmd.exe powershell pwsh sqlite duckdb osascript ")) return true;
   if (is(" sudo doas env nohup nice xargs ")) {
     // These run the first word that is no option, and no option's value.
     std::size_t first = 1;
@@ -287,21 +287,28 @@ Words probes_for(Weakness weakness, const std::string& canary) {
 }
 
 std::vector<Mark> marks_for(Weakness weakness) {
+  // A guard may mend only the first few, or cut the escaped text. Of each pair, one leaves a quote alone.
+  static const std::string quotes(1025, '\'');
+  static const std::string later_quotes = "x" + quotes.substr(1);
+  static const std::string semicolons(1025, ';');
   std::vector<Mark> marks;
   const auto add = [&](std::string_view where, std::initializer_list<std::string_view> texts) {
     for (const std::string_view piece : texts) marks.push_back({where, piece});
   };
   if (weakness == Weakness::sql_injection) {
-    add("inside", {"'", "\"", "`", "]", "(", " x", "-", "|", ";", "'-'", "\"-\""});
+    add("inside",
+        {"'", "\"", "`", "]", "(", " x", "-", "|", ";", "'-'", "\"-\"", "*/", "\nx", quotes, later_quotes});
     add("end", {"\\"});
   } else if (weakness == Weakness::command_injection) {
     add("start", {"-"});
-    add("inside", {";", "|", "&", "$", "`", "\n", ">", "<", "'", "\"", " ", "' '", "\" \""});
+    add("inside", {";", "|", "&", "$", "`", "\n", ">", "<", "'", "\"", " ", "' '", "\" \"", semicolons});
     add("end", {"\\", "\n"});
   } else if (weakness == Weakness::path_traversal) {
-    add("start", {"../", "/"});
+    add("start", {"../", "..\\", "/"});
   } else if (weakness == Weakness::code_injection) {
-    add("inside", {"'", "\"", "(", ".", "\n", "{{", "{%", "${"});
+    add("inside", {"'", "\"", "(", ".", "\n", "\rx", "{{", "{%", "${", quotes, later_quotes});
+    // These become a tag once a filter has taken another out of them.
+    add("inside", {"{}}{", "{%}{", "{{%%"});
     add("end", {"\\"});
   } else {
     add("inside", {"q"});

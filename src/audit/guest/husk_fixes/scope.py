@@ -23,7 +23,7 @@ from .source import called_name
 
 #: Calls that a fix may well do without: they build text or quote it, or they are the sink or read its result.
 _REPLACEABLE = re.compile(
-    r"str|repr|format|join|map|replace|(un)?quote|escape(_string)?|mogrify|text|append|extend|split|strip|"
+    r"str|repr|format|join|map|replace|(un)?quote|escape(_string)?|mogrify|text|append|extend|split|"
     r"(en|de)code|execute\w*|raw|system|[pP]?open|run|call|check_(call|output)|get(status)?output|read|communicate|"
     r"eval|exec|loads?|unsafe_load|render_template_string|Template"
 )
@@ -82,10 +82,23 @@ def _checks(item: Item) -> Iterator[tuple[str, str]]:
         name = called_name(node)
         if name and not _REPLACEABLE.fullmatch(name):
             yield name, f"{name}()"
+        if isinstance(node, ast.Constant) and type(node.value) in (int, float):
+            yield repr(node.value), repr(node.value)
         for keyword in node.keywords if isinstance(node, ast.Call) and name != "format" else ():
             if keyword.arg not in _REPLACEABLE_KEYWORDS:
                 yield f"{keyword.arg}=", f"{keyword.arg or '**'}="
     yield from ((_shape(test), ast.unparse(test)) for test in tests)
+
+
+def _choices(items: list[Item]) -> Iterator[tuple[str, Item]]:
+    """What may treat other inputs or results unlike the controls', on a line that ran."""
+    for item in items:
+        for node in () if _refuses(item) else item.walk():
+            if isinstance(node, (ast.IfExp, ast.Slice)):
+                yield (
+                    ast.unparse(node.test) if isinstance(node, ast.IfExp) else f"[{ast.unparse(node)}]",
+                    item,
+                )
 
 
 def _refuses(item: Item) -> bool:
@@ -192,6 +205,14 @@ def _objections(request: dict[str, Any]) -> Iterator[tuple[str | None, Item, str
             yield f"drops `{spelling[:80]}`, which may be a guard" if kept[key] < 0 else None, item, "line"
     for item in added:
         yield _addition(item, old, new), item, "its new line"
+    known = {spelling for spelling, _ in _choices(removed)}
+    for spelling, item in _choices(added):
+        if spelling not in known:
+            yield (
+                f"adds `{spelling[:80]}`, which may treat other values unlike the control's",
+                item,
+                "its new line",
+            )
 
 
 def main() -> None:

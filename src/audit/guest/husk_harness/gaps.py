@@ -81,7 +81,7 @@ def _was_varied(source: Source, asked: set[str], moved: set[str]) -> bool:
 def check(entry: Scope, controls: list[Run], moved: set[str]) -> None:
     """`moved` has the slots that changed the text. Throws Obstacle for a gap."""
     scope = sources.scope_at(plan.PATH, recorder.flagged_lines.start)
-    walk = Walk(entry, frozenset().union(*(control.covered for control in controls)))
+    walk = Walk(entry, [frozenset(control.covered) for control in controls])
     try:
         found = sorted(walk.of_all(_text_expressions(controls), scope))
     except (RecursionError, SyntaxError, ValueError):
@@ -97,6 +97,8 @@ def check(entry: Scope, controls: list[Run], moved: set[str]) -> None:
             raise Obstacle(
                 "line_not_reached", f"the call ran, but never with the text that {source.place} adds"
             )
+        if source.kind == "way":
+            raise Obstacle("weak_guard", f"an input may get round its guard by way of {source.place}")
         if source.kind == "foreign" or (source.kind == "decoded" and not is_decoded):
             raise Obstacle(
                 "unvaried_input", f"the call's text comes from {source.place}, which husk didn't vary"

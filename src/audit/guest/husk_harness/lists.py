@@ -112,7 +112,7 @@ def is_listed(text: str, entry: Scope, control: Run, refused: list[Run]) -> bool
         return False
     if any(run.end in ("timeout", "crash") for run in refused):
         return False
-    walk = _Decision(entry, control.covered.union(*(run.covered for run in refused)))
+    walk = _Decision(entry, [run.covered for run in (control, *refused)])
     try:
         for run in {run.covered: run for run in refused}.values():
             kinds = {source.kind for test in _tests(walk, control, run) for source in walk.of(*test)}

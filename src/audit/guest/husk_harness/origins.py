@@ -11,13 +11,14 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from . import aliases, bindings, libraries, sources, wraps
+from . import aliases, bindings, bypasses, libraries, sources, wraps
 from .bindings import Binding, Imported, Target, scope_of, target_of
 from .sources import Scope
 
 
 class Source(NamedTuple):
-    #: "input", "decoded", "foreign", or "untaken" for a statement that no control ran.
+    #: "input", "decoded", "foreign", "untaken" for a statement that no control ran, or "way" for an input's
+    #: way to the call that probes may not have taken.
     kind: str
     place: str
     #: The parameter's name, and the key that the input is read by.
@@ -32,6 +33,10 @@ _NONE: Sources = frozenset()
 def source_at(kind: str, node: ast.AST, scope: Scope, name: str = "", key: str = "") -> Sources:
     place = f"`{ast.unparse(node)[:80]}` at {scope.path}:{getattr(node, 'lineno', 0)}"
     return frozenset([Source(kind, place, name, key)])
+
+
+def _inputs(found: Sources) -> set[tuple[str, str]]:
+    return {(source.name, source.key) for source in found if source.kind == "input"}
 
 
 def _key_in(nodes: list[ast.expr], otherwise: str) -> str:
@@ -51,9 +56,10 @@ def _class_around(scope: Scope) -> Scope:
 
 
 class Walk:
-    def __init__(self, entry: Scope, covered: frozenset[str]) -> None:
-        self._entry, self._covered = entry, covered
-        self._files = {place.rpartition(":")[0] for place in covered}
+    def __init__(self, entry: Scope, by_control: list[frozenset[str]]) -> None:
+        self._entry, self._by_control = entry, by_control
+        self._covered = frozenset[str]().union(*by_control)
+        self._files = {place.rpartition(":")[0] for place in self._covered}
         self._known: dict[tuple[ast.AST, str], Sources] = {}
         self._calls: dict[Scope, list[tuple[ast.Call, Scope]]] = {}
 
@@ -69,6 +75,8 @@ class Walk:
     def _walk(self, node: ast.AST, scope: Scope, key: str) -> Sources:
         if setting := bindings.setting_read_by(node):
             return self._of_bindings(bindings.of_attribute(setting, scope.path, True), node, scope, key)
+        if bypasses.reads_more_than_is_checked(node, scope):
+            return source_at("way", node, scope)
         if isinstance(node, (ast.Name, ast.Attribute)):
             return self._of_name(node, scope, key)
         if isinstance(node, ast.Call):
@@ -77,7 +85,9 @@ class Walk:
         if isinstance(node, ast.Subscript):
             return self.of(node.value, scope, _key_in([node.slice], key))
         if isinstance(node, ast.IfExp):
-            return self.of_all([node.body, node.orelse], scope, key)
+            one, other = self.of(node.body, scope, key), self.of(node.orelse, scope, key)
+            # Lines that ran don't tell which arm did.
+            return one | other | (source_at("way", node, scope) if _inputs(one) & _inputs(other) else _NONE)
         if isinstance(node, (ast.Compare, ast.UnaryOp, ast.comprehension, ast.arguments)):
             return _NONE
         if (
@@ -178,16 +188,19 @@ class Walk:
                 if at.scope != scope or last <= at.statement.lineno <= max(end, node.lineno)
             ]
             is_parameter &= not last
+        given = self._of_parameter(node, owner, key) if is_parameter else _NONE
+        skipping = self._of_skipping(node, given, found, scope, key)
         if is_parameter:
             changes = aliases.Changes(self.callees)
             changes.of_variable(node.id, owner, 0)
-            return self._of_parameter(node, owner, key).union(
+            return given.union(
+                skipping,
                 self._of_changes(changes, bindings.of_variable(node.id, owner), scope),
                 *(self._of_binding(at, scope, key) for at in found),
             )
         if not owner.outer:
-            return self._of_global(node.id, owner, found, node, scope, key)
-        return self._of_bindings(found, node, scope, key)
+            return skipping | self._of_global(node.id, owner, found, node, scope, key)
+        return skipping | self._of_bindings(found, node, scope, key)
 
     def _of_global(
         self, name: str, module: Scope, found: list[Binding], node: ast.AST, scope: Scope, key: str
@@ -202,6 +215,18 @@ class Walk:
             *(source_at("foreign", *place) for place in changes.lost),
             *(self._of_binding(at, reader, "") for at in added),
         )
+
+    def _of_skipping(
+        self, node: ast.Name, given: Sources, found: list[Binding], scope: Scope, key: str
+    ) -> Sources:
+        """An `if` that replaces an input with something made from it, and that no control went past."""
+        for at in (at for at in found if at.scope == scope):
+            own, place = self._of_binding(at, scope, key), f"{scope.path}:{at.statement.lineno}"
+            test = isinstance(at.statement, ast.Assign) and bypasses.condition_of(at.statement, node, scope)
+            if test and _inputs(given) & _inputs(own) and all(place in ran for ran in self._by_control):
+                return source_at("way", test, scope)
+            given |= own
+        return _NONE
 
     def _of_bindings(self, found: list[Binding], node: ast.AST, scope: Scope, key: str) -> Sources:
         if all(binding.only_adds for binding in found):
@@ -268,13 +293,18 @@ class Walk:
             for part in ast.walk(function.node)
             if isinstance(part, (ast.Return, ast.Yield, ast.YieldFrom))
         )
-        return _NONE.union(
-            *(
+        # A line with a test runs whether or not the rest of it does.
+        tests = {part.lineno for part in ast.walk(function.node) if isinstance(part, ast.If)}
+        found = _NONE
+        for part in results:
+            own = (
                 self.of(part.value, sources.scope_at(function.path, part.lineno), key)
-                for part in results
                 if part.value
+                else _NONE
             )
-        )
+            is_untried = _inputs(own) and (part.lineno in tests or not self._has_run(part, function))
+            found |= own | (source_at("way", part, function) if is_untried else _NONE)
+        return found
 
     def callees(self, call: ast.Call, scope: Scope) -> list[Scope]:
         target, name = target_of(call.func, scope), sources.called_name(call)

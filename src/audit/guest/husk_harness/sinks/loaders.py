@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dis
 import functools
 import io
 import itertools
@@ -60,6 +61,12 @@ def _peek(file: Any) -> Any:
     return data
 
 
+def _only_raises(method: Any) -> bool:
+    """Probes name classes that don't exist, so they say nothing of those that a list lets through."""
+    code = getattr(method, "__code__", None)
+    return code is not None and not any("RETURN" in step.opname for step in dis.get_instructions(code))
+
+
 def _recording(real: Any) -> type:
     class Unpickler(real):  # type: ignore[misc]
         def __init__(self, file: Any, **options: Any) -> None:
@@ -70,7 +77,7 @@ def _recording(real: Any) -> type:
         def load(self) -> Any:
             if self._shown is None:
                 return super().load()
-            with _record("pickle.Unpickler", self._shown, type(self).find_class is not real.find_class):
+            with _record("pickle.Unpickler", self._shown, _only_raises(self.find_class)):
                 return super().load()
 
     return Unpickler
