@@ -33,7 +33,8 @@ sanitize() {
   sanitized "$build/asan" "-fsanitize=address,undefined -fno-sanitize=vptr -D_GLIBCXX_ASSERTIONS" \
     '~[engine]~[slow],[python],[threads],[scan]'
   say TSan
-  TSAN_OPTIONS=halt_on_error=1 sanitized "$build/tsan" -fsanitize=thread '[threads]' -DHUSK_TEST_TAG=threads
+  # GCC warns of the fences in Boost.Asio, which TSan doesn't follow.
+  TSAN_OPTIONS=halt_on_error=1 sanitized "$build/tsan" "-fsanitize=thread -Wno-tsan" '[threads]' -DHUSK_TEST_TAG=threads
 }
 
 soak() {
