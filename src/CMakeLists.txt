@@ -5,7 +5,7 @@ function(husk_glob variable)
 endfunction()
 
 husk_glob(sources *.cpp)
-husk_glob(plumbing json/*.cpp process/*.cpp text/*.cpp files/out_folder.cpp)
+husk_glob(plumbing json/*.cpp process/*.cpp text/*.cpp files/names.cpp files/out_folder.cpp)
 husk_glob(audit audit/*.cpp)
 husk_glob(front_ends mcp/*.cpp serve/*.cpp)
 list(REMOVE_ITEM sources ${plumbing} ${audit} ${front_ends})
